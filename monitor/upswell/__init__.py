@@ -1,0 +1,1 @@
+"""Upswell: a social-listening monitor for retailers."""
