@@ -1,0 +1,1 @@
+"""A synthetic retailer whose posts and orders show the monitor at work."""
