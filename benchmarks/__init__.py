@@ -1,0 +1,1 @@
+"""Benchmarks of detection and speed. Each takes its corpora by path."""
