@@ -1,0 +1,225 @@
+"""Delimited text, workbooks and Parquet, as chunks of named columns."""
+
+import csv
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from upswell_connectors.cells import clean_column
+from upswell_connectors.errors import InputError
+from upswell_connectors.limits import BATCH_ROWS, MAX_RECORD_CHARS, MAX_WORKBOOK_BYTES
+from upswell_connectors.raw import MALFORMED, OVERSIZED
+from upswell_connectors.sources import Source, printable
+
+IsHeader = Callable[[tuple[str, ...]], bool]
+_HEADER_ROWS = 50  # titles and export details may stand above the header
+_MAX_COLUMNS = 16_384  # a spreadsheet's own limit
+_DELIMITERS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Some rows of a table."""
+
+    names: tuple[str, ...]
+    column: Callable[[str], Sequence[Any]]
+    unit: str
+    origins: Sequence[int]
+    faults: dict[int, str] = field(default_factory=dict)
+
+
+def delimited(source: Source, is_header: IsHeader) -> Iterator[Table]:
+    csv.field_size_limit(MAX_RECORD_CHARS)
+    blocks = source.line_blocks(source.encoding(), "replace")
+    lines = next(blocks, [])
+    delimiter, header, names = _find_layout(lines[:_HEADER_ROWS], is_header)
+    pending, number = lines[header + 1 :], header + 2
+    for block in chain(blocks, [None]):
+        rows, starts, faults, used = _split(pending, delimiter, final=block is None)
+        yield _table(names, rows, "line", [number + start for start in starts], faults)
+        pending, number = pending[used:] + (block or []), number + used
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    line = line[: MAX_RECORD_CHARS - 1]
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _find_layout(lines: list[str], is_header: IsHeader) -> tuple[str, int, tuple[str, ...]]:
+    """The delimiter under which a line is a header, or else the one that gives the evenest rows."""
+    tables = {mark: [_cells(line, mark) for line in lines] for mark in _DELIMITERS}
+    for number in range(len(lines)):
+        for mark, rows in tables.items():
+            if is_header(names := _names(rows[number])):
+                return mark, number, names
+
+    def evenness(mark: str) -> tuple[int, int]:
+        widths = Counter(len(row) for row in tables[mark] if len(row) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    mark = max(_DELIMITERS, key=lambda mark: evenness(mark) if _splits(tables[mark]) else (0, 0))
+    number = _fullest(tables[mark])
+    return mark, number, _names(tables[mark][number]) if lines else ()
+
+
+def _splits(rows: list[list[str]]) -> bool:
+    return 2 * sum(len(row) > 1 for row in rows) > sum(map(bool, rows))
+
+
+def _fullest(rows: Sequence[Sequence[Any]]) -> int:
+    """The first row about as full as is usual, which a title is not."""
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = Counter(filter(None, filled)).most_common(1)
+    return next((n for n, size in enumerate(filled) if usual and size > 0.6 * usual[0][0]), 0)
+
+
+def _names(cells: Sequence[Any]) -> tuple[str, ...]:
+    names = clean_column(cells[:_MAX_COLUMNS])
+    while names and not names[-1]:
+        names.pop()
+    unique: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        unique[name if name and name not in unique else f"{name or 'column'}_{number}"] = None
+    return tuple(unique)
+
+
+def _split(
+    lines: list[str], delimiter: str, final: bool
+) -> tuple[list[list[str]], list[int], dict[int, str], int]:
+    """Rows, the line where each starts, faults by row, and the number of lines used.
+
+    A stray quote costs its own line at most: reading starts again on the next.
+    """
+    rows: list[list[str]] = []
+    starts: list[int] = []
+    faults: dict[int, str] = {}
+    used = 0
+    while used < len(lines):
+        base = used
+        feed = (lines[number] + "\n" for number in range(base, len(lines)))
+        reader = csv.reader(feed, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            for row in reader:
+                rows.append(row)
+                starts.append(used)
+                used = base + reader.line_num
+        except csv.Error as error:
+            if not final and "end of data" in str(error):
+                break  # a quoted cell runs on into the next block
+            if len(lines[used]) > MAX_RECORD_CHARS:
+                faults[len(rows)] = f"{OVERSIZED}: over {MAX_RECORD_CHARS:,} characters"
+            elif lines[used].count('"') % 2:
+                faults[len(rows)] = f"{MALFORMED}: a quote is opened and not closed"
+            row = _cells(lines[used], delimiter)
+            if len(rows) in faults:  # the open cell has swallowed those after it
+                row[-1] = row[-1].partition(delimiter)[0]
+            rows.append(row)
+            starts.append(used)
+            used += 1
+    return rows, starts, faults, used
+
+
+def _table(
+    names: tuple[str, ...],
+    rows: Sequence[list[str]],
+    unit: str,
+    origins: Sequence[int],
+    faults: dict[int, str],
+) -> Table:
+    width = len(names)
+    kept: list[list[str]] = []
+    kept_origins, kept_faults = [], {}
+    for number, row in enumerate(rows):
+        if not (row and row[0].strip()) and not "".join(row).strip():
+            continue
+        if len(row) != width:
+            if "".join(row[width:]).strip():
+                kept_faults[len(kept)] = (
+                    f"{MALFORMED}: {len(row)} cells under {width} column names; "
+                    "put quotes around a value that holds the separator"
+                )
+            row = row + [""] * (width - len(row))
+        if number in faults:
+            kept_faults[len(kept)] = faults[number]
+        kept.append(row)
+        kept_origins.append(origins[number])
+    index = {name: number for number, name in enumerate(names)}
+
+    def column(name: str) -> list[str]:
+        number = index[name]
+        return [row[number] for row in kept]
+
+    return Table(names, column, unit, kept_origins, kept_faults)
+
+
+def workbook(source: Source, is_header: IsHeader, report: Callable[[str], None]) -> Iterator[Table]:
+    """Every visible sheet that has a header, or else the first that has any cells."""
+    sheets = _sheets(source)
+    headers = {}
+    for name, sheet in sheets.items():
+        top = enumerate(sheet.head(_HEADER_ROWS).rows())
+        if (number := next((n for n, row in top if is_header(_names(row))), None)) is not None:
+            headers[name] = number
+    if sheets and not headers:
+        first = next(iter(sheets))
+        headers[first] = _fullest(sheets[first].head(_HEADER_ROWS).rows())
+    for name, sheet in sheets.items():
+        if name not in headers:
+            report(f"{source.name}: passed over sheet {name!r}, which lacks the columns needed")
+            continue
+        names = _names(sheet.row(headers[name]))
+        unit = f"sheet {printable(name)} row" if len(sheets) > 1 else "row"
+        for start in range(headers[name] + 1, sheet.height + 1, BATCH_ROWS):
+            rows = [list(row[: len(names)]) for row in sheet.slice(start, BATCH_ROWS).rows()]
+            yield _table(names, rows, unit, range(start + 1, start + 1 + len(rows)), {})
+
+
+def _sheets(source: Source) -> dict[str, pl.DataFrame]:
+    import fastexcel
+
+    try:
+        if zipfile.is_zipfile(source.path):
+            with zipfile.ZipFile(source.path) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
+                    raise InputError(
+                        f"{source.name}: the workbook unpacks to over {MAX_WORKBOOK_BYTES:,} "
+                        "bytes. Save it as CSV."
+                    )
+        book = fastexcel.read_excel(source.head(MAX_WORKBOOK_BYTES))
+        sheets = [
+            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            for name in book.sheet_names
+        ]
+        shown = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.height]
+        return {sheet.name: sheet.to_polars().fill_null("") for sheet in shown}
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{source.name}: this is not a workbook that can be read. Unpack it if it is a zip "
+            "archive, remove any password, or save it as CSV."
+        ) from error
+
+
+def parquet(source: Source) -> Iterator[Table]:
+    try:
+        scan = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
+        names, start = tuple(scan.collect_schema()), 1
+        for frame in scan.collect_batches(chunk_size=BATCH_ROWS):
+            rows = range(start, start + frame.height)
+            yield Table(names, partial(_parquet_column, frame), "row", rows)
+            start = rows.stop
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"{source.name}: the Parquet file is damaged or cut short. Export it again."
+        ) from error
+
+
+def _parquet_column(frame: pl.DataFrame, name: str) -> list[Any]:
+    column = frame[name]
+    as_string = column.dtype in (pl.Datetime, pl.Date, pl.Time, pl.Float32)
+    return (column.cast(pl.String) if as_string else column).to_list()
