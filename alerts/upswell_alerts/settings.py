@@ -25,7 +25,7 @@ Tone = Literal["negative", "neutral", "positive", "unknown"]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
 HIDDEN = "[hidden]"
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ADDRESS = re.compile(r"[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]+@[A-Za-z0-9.-]+")
 
 
@@ -72,6 +72,7 @@ def _name(value: str) -> str:
 
 
 T = TypeVar("T")
+# The environment can give a list as "a, b", and not only as JSON, where it is `Many[...] | None`.
 Many = Annotated[tuple[T, ...], BeforeValidator(_as_list)]
 Address = Annotated[str, AfterValidator(_address)]
 Name = Annotated[str, AfterValidator(_name)]
@@ -148,7 +149,7 @@ class EmailSettings(_Section):
     username: str | None = None
     password: SecretStr | None = None
     sender: Address | None = None
-    to: Many[Address] = ()
+    to: Many[Address] | None = None
     lists: dict[Name, Annotated[Many[Address], Field(min_length=1)]] = {}
     timeout_seconds: Seconds = 30
 
@@ -167,7 +168,7 @@ class EmailSettings(_Section):
             raise ValueError("set both email.username and email.password, or neither")
         if self.password and not f"{self.username}{self.password.get_secret_value()}".isascii():
             raise ValueError("email.username and email.password must be ASCII")
-        if self.password and self.security == "none" and self.host not in _LOOPBACK:
+        if self.password and self.security == "none" and self.host not in LOOPBACK:
             raise ValueError(
                 "email.password would cross the network unencrypted; "
                 'set email.security to "starttls" or "tls"'
@@ -222,10 +223,10 @@ class NotifySettings(_Section):
     )
 
     routes: tuple[Route, ...] = ()
-    default_to: Many[str] = ()
+    default_to: Many[str] | None = None
     dashboard_url: Annotated[str, AfterValidator(_dashboard_url)] | None = None
     digest: bool = True
-    digest_to: Many[str] = ()
+    digest_to: Many[str] | None = None
     digest_day: Weekday = "monday"
     digest_hour: Annotated[int, Field(ge=0, le=23)] = 9
     storm_limit: Annotated[int, Field(ge=1, le=1000)] = 5
@@ -252,7 +253,7 @@ class AlertSettings(_Section):
         uses = {"default_to": self.notify.default_to, "digest_to": self.notify.digest_to}
         uses |= {f"routes[{i}].to": route.to for i, route in enumerate(self.notify.routes)}
         for setting, names in uses.items():
-            for name in names:
+            for name in names or ():
                 if name not in known:
                     shown = "a URL" if "/" in name else repr(name)
                     raise ValueError(
