@@ -1,0 +1,1 @@
+"""What will each customer buy next? `study.py` holds the whole path."""
