@@ -13,7 +13,7 @@ _ANGLES = str.maketrans("<>", "‹›")
 # the character that makes it one stop that, and leave prices, times and versions alone.
 _LINKING = re.compile(
     r"""
-      (?<=\S) \. (?= [\u200c\u200d]* [^\W\d_] [^\s.,;:!?)] | [^\x00-\x7f\s]{2} )  # example.com
+      (?<=[^\s.]) \. (?= [\u200c\u200d]* [^\W\d_] [^\s.,;:!?)] )   # example.com
     | (?<=[a-z0-9]) [\u3002\uff0e\uff61\u2024\ufe52] (?=[a-z]{2})  # dots that browsers accept
     | (?<=www) \. (?=\S)
     | (?<=\d) \. (?=\d{1,3}\.\d{1,3}\.\d)                          # 192.0.2.1

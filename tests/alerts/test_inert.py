@@ -25,7 +25,12 @@ def test_what_could_act_is_disarmed(text, shown):
 
 @pytest.mark.parametrize(
     "text",
-    ["Paid $4.99 at 10:30, e.g. on v2.1.3... Why? Note: 2 @ 5 & more.", "遅い。届かない。", "👩‍💻"],
+    [
+        "Paid $4.99 at 10:30, e.g. on v2.1.3... Why? Note: 2 @ 5 & more.",
+        "遅い。届かない。",
+        "👩‍💻",
+        "Late...again.😡😡",
+    ],
 )
 def test_ordinary_writing_is_unchanged(text):
     assert inert(text, 200) == text
