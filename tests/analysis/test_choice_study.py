@@ -6,13 +6,16 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from tests.analysis.shoppers import SKUS, START, at_random, loyal, purchases, save
 from upswell.analysis.choice import study
 from upswell.analysis.choice.purchases import encode
 from upswell.analysis.choice.reading import read_purchases
 from upswell.analysis.choice.shortlists import build_shortlists
-from upswell.analysis.classifiers import standard_classifiers
+from upswell.analysis.classifiers import Classifier, standard_classifiers
 from upswell_connectors.errors import InputError
 
 LOGIT, BOOSTING = (standard_classifiers(0)[n] for n in (1, 3))
@@ -62,6 +65,16 @@ def test_loyal_customers_get_their_usual_sku(tmp_path):
     right = [sku == f"s{int(name[1:]) % SKUS}" for name, sku in result.predictions.rows()]
     assert len(right) == 40
     assert sum(right) >= 38
+
+
+def test_a_rule_of_thumb_predicts_when_no_model_beats_it(tmp_path):
+    scramble = FunctionTransformer(lambda features: np.sin(1e5 * features))
+    poor = Classifier(
+        "guessing", Pipeline([("scramble", scramble), ("model", LogisticRegression())]), {}
+    )
+    result = run(purchases(loyal), tmp_path, classifier=poor)
+    assert result.chosen == "recent favourite"
+    assert sum(sku == f"s{int(name[1:]) % SKUS}" for name, sku in result.predictions.rows()) >= 36
 
 
 def test_a_habit_that_the_rules_of_thumb_miss_is_learnt(tmp_path):

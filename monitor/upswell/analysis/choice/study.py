@@ -1,7 +1,7 @@
 """The study from end to end: read, describe, compare on the last fifth, predict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise
 
@@ -42,7 +42,7 @@ class ChoiceResult:
     shortlisted: float  # share of held-out purchases on their shortlist: no model can do better
     models: list[Score]  # best in cross-validation first, then the vote
     baselines: list[Score]
-    chosen: str  # by cross-validation; it makes the predictions
+    chosen: str  # the model or baseline that led in cross-validation; it makes the predictions
     predictions: pl.DataFrame  # customer, sku
 
     @property
@@ -92,8 +92,20 @@ def study_choice(
     )
 
     progress("Predicting", 1, 1)
-    upcoming = comparison.predict(known, shortlists.features[studied:])
     rules = {"same as last time": shortlists.last, "recent favourite": shortlists.favourite}
+    checked = slice(cuts[0], split)
+    baselines = [
+        replace(
+            score(name, guesses[split:studied], held_out.labels, training.labels),
+            cross_validated=float(np.mean(guesses[checked] == known.labels[checked])),
+        )
+        for name, guesses in rules.items()
+    ]
+    chosen = max(comparison.scores + baselines, key=lambda each: each.cross_validated or 0).name
+    if chosen in rules:
+        upcoming = rules[chosen][studied:]
+    else:
+        upcoming = comparison.predict(known, shortlists.features[studied:])
     return ChoiceResult(
         purchases=count,
         skipped=table.skipped,
@@ -106,11 +118,8 @@ def study_choice(
         held_out_from=table.frame["created_at"][first + split],
         shortlisted=float((held_out.labels == held_out.features[:, :, 0].T).any(axis=0).mean()),
         models=comparison.scores,
-        baselines=[
-            score(name, guesses[split:studied], held_out.labels, training.labels)
-            for name, guesses in rules.items()
-        ],
-        chosen=comparison.chosen,
+        baselines=baselines,
+        chosen=chosen,
         predictions=pl.DataFrame(
             {"customer": purchases.next_customers, "sku": np.take(purchases.sku_names, upcoming)}
         ),
