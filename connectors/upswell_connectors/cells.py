@@ -13,9 +13,17 @@ from upswell_connectors.limits import MAX_LABEL_CHARS
 # Terminal colour codes, control characters, stray byte-order marks and lone surrogates.
 _JUNK = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
 _CONTROLS = bytes([*range(9), *range(14, 32), 127])
-_BLANKS = frozenset({"", "null", "none", "nan", "n/a", "#n/a", "#value!", "#ref!", "\\n", "-"})
+
+
+def _in_usual_cases(*words: str) -> frozenset[str]:
+    cases = (str.lower, str.upper, str.title, str.capitalize, str)
+    return frozenset(case(word) for word in words for case in cases)
+
+
+_BLANKS = _in_usual_cases("", "null", "none", "NaN", "n/a", "#n/a", "#value!", "#ref!", "\\N", "-")
 # Many people share these, so they must not count as one author.
-_NOBODY = _BLANKS | {"anonymous", "anon", "guest", "unknown", "[deleted]", "a google user"}
+_NOBODY = _BLANKS | _in_usual_cases("anonymous", "guest", "unknown", "[deleted]", "A Google user")
+_WHOLE_FLOAT = re.compile(r"\d+\.0")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.I)
 _NAME_KEYS = ("username", "screen_name", "acct", "handle", "name", "id", "$oid", "$date")
 
@@ -31,7 +39,10 @@ def clean_column(values: Sequence[Any]) -> list[str]:
     if _has_junk(joined):
         values = [_JUNK.sub("", value) for value in values]
     if not joined.isascii():
-        values = [unicodedata.normalize("NFC", value).replace("\xa0", " ") for value in values]
+        values = [
+            v if v.isascii() else unicodedata.normalize("NFC", v).replace("\xa0", " ")
+            for v in values
+        ]
     return list(map(str.strip, values))
 
 
@@ -69,15 +80,22 @@ def _plain_items(items: list[Any], limit: int | None = None) -> str:
 
 def unusable_ids(ids: list[str]) -> list[int]:
     """The rows whose id is missing, or was rounded by a spreadsheet to the likes of 1.2E+17."""
-    return [
-        row
-        for row, value in enumerate(ids)
-        if value.lower() in _BLANKS or ("+" in value and _ROUNDED.fullmatch(value))
-    ]
+    if _BLANKS.isdisjoint(ids) and "+" not in "".join(ids):
+        return []
+    return [row for row, value in enumerate(ids) if value in _BLANKS or _ROUNDED.fullmatch(value)]
+
+
+def whole_numbers(values: list[str]) -> list[str]:
+    """1001.0 is 1001, after a tool has stored a column of ids as floats."""
+    if ".0" not in "".join(values):
+        return values
+    return [value[:-2] if _WHOLE_FLOAT.fullmatch(value) else value for value in values]
 
 
 def authors(values: list[str]) -> list[str | None]:
-    return [v[:MAX_LABEL_CHARS] if v.lower() not in _NOBODY else None for v in values]
+    if _NOBODY.isdisjoint(values) and max(map(len, values), default=0) <= MAX_LABEL_CHARS:
+        return list(values)
+    return [None if value in _NOBODY else value[:MAX_LABEL_CHARS] for value in values]
 
 
 def segment(field: str, value: str) -> str | None:

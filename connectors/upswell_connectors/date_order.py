@@ -1,6 +1,6 @@
 """Settles, once for a file, whether 01/02/2025 is in January or February."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from upswell_connectors.errors import InputError
 from upswell_connectors.times import day_and_month
@@ -8,8 +8,10 @@ from upswell_connectors.times import day_and_month
 _FLAGS = "Give --day-first or --month-first."
 
 
-def needs_order(values: Iterable[str]) -> bool:
-    return any(day_and_month(value) for value in values if value[4:5] != "-" or "-" in value[:4])
+def needs_order(values: Sequence[str]) -> bool:
+    if all(start[4:] == "-" and start[:4].isdigit() for start in {value[:5] for value in values}):
+        return False
+    return any(day_and_month(value) for value in values if not value.isdigit())
 
 
 def settle_order(source: str, values: Iterable[tuple[str, str]], given: bool | None) -> bool | None:

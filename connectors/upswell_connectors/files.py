@@ -14,12 +14,13 @@ from upswell_connectors.errors import InputError
 from upswell_connectors.formats import read_chunks
 from upswell_connectors.ids import Occurrences
 from upswell_connectors.json_records import Broken, unwrap
+from upswell_connectors.limits import BATCH_ROWS
 from upswell_connectors.mapped_file import MappedFile, quiet
 from upswell_connectors.mapping import Mapper
 from upswell_connectors.numerals import parse_number, shown_decimal_marks
 from upswell_connectors.order_files import OrderFiles, settle_totals
 from upswell_connectors.posts import Posts
-from upswell_connectors.records import Batch
+from upswell_connectors.records import Batch, join_batches
 from upswell_connectors.rules import Rules
 from upswell_connectors.settings import FieldMapping
 from upswell_connectors.sources import find_sources
@@ -40,11 +41,14 @@ def read_posts(
     mapper = Mapper("post", mapping)
     kept: set[str] = set()
     for file in _files(paths, mapper, report):
-        seen = Occurrences()
+        seen, posts = Occurrences(), Posts()
         for raw, rules in file.read(Rules(zone, now, mapping.day_first)):
-            posts = Posts()
             posts.add(raw, rules, seen)
             kept.update(raw.metadata)
+            if len(posts) >= BATCH_ROWS:
+                yield file.tally(posts.batch())
+                posts = Posts()
+        if posts or posts.skipped:
             yield file.tally(posts.batch())
         file.finish()
     if paths and (absent := [name for name in mapper.kept if name not in kept]):
@@ -61,17 +65,16 @@ def read_orders(
     """Orders in file order, with each file's totals last. InputError may come at a file's end."""
     orders = OrderFiles()
     for file in _files(paths, Mapper("order", mapping), report):
-        totals = None
+        totals, parts = None, []
         for raw, rules in file.read(Rules(zone, now, mapping.day_first)):
             if "orders" in raw.columns and (not totals or totals.day_first != rules.day_first):
                 totals = settle_totals(file.chunks(), rules)
-                file.notes += ["weekly totals"] * (totals.days == 7)
-            batch = file.tally(orders.add(raw, totals or rules))
-            if batch.orders.height or batch.rejects or batch.skipped:
-                yield batch
-        batch = file.tally(orders.finish_file())
-        if batch.orders.height or batch.rejects:
-            yield batch
+                file.notes.add("weekly totals" if totals.days == 7 else None)
+            parts.append(orders.add(raw, totals or rules))
+            if sum(part.orders.height + len(part.rejects) for part in parts) >= BATCH_ROWS:
+                yield file.tally(join_batches(parts))
+                parts = []
+        yield file.tally(join_batches([*parts, orders.finish_file()]))
         file.finish()
 
 

@@ -14,6 +14,7 @@ from upswell_connectors.json_records import parse_value, parse_values
 from upswell_connectors.limits import BATCH_ROWS, MAX_DOCUMENT_CHARS, MAX_NESTING
 from upswell_connectors.sources import Source, readable
 from upswell_connectors.tables import IsHeader, Table
+from upswell_connectors.workbooks import workbook
 
 _HEAD_BYTES = 1_000_000
 _JSON_START = re.compile(r'\s*(?:(?:```|//).*\n\s*)*(?:\{|\[\s*[{\["\]])')
@@ -36,30 +37,34 @@ def read_chunks(
         head = source.head(_HEAD_BYTES)
         encoding = json.detect_encoding(head)
         text = head.decode(encoding, "replace").replace("\r", "\n")
+        named_lines = source.suffix in (".jsonl", ".ndjson")
         if not text.strip():
             raise InputError(f"{source.name}: the file is empty. Export it again.")
         if head.startswith(b"PAR1"):
             yield from tables.parquet(source)
         elif head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            yield from tables.workbook(source, is_header, report)
-        elif not _JSON_START.match(text) and source.suffix not in (".jsonl", ".ndjson"):
-            yield from tables.delimited(source, is_header)
-        elif _is_json_lines(text):
+            yield from workbook(source, is_header, report)
+        elif not _JSON_START.match(text) and not named_lines:
+            marked = encoding != "utf-8"  # by a byte-order mark, or as UTF-16
+            yield from tables.delimited(
+                source, encoding if marked else source.encoding(), is_header
+            )
+        elif _is_json_lines(text, named_lines):
             yield from _json_lines(source, encoding)
         else:
             yield from _json_document(source, encoding)
 
 
-def _is_json_lines(head: str) -> bool:
+def _is_json_lines(head: str, named_lines: bool) -> bool:
     """Whether whole objects stand on lines of their own, even if the first is damaged."""
     lines = [line for line in head.split("\n", 100)[:100] if line.strip()]
     first = next((line.strip() for line in lines if not line.startswith(("```", "//"))), "")
     if first.startswith("["):
         return len(lines) > 1 and isinstance(parse_value(first), list)
-    if first == "{" or first.endswith(("[", "{")):
+    if first == "{" or (first.endswith(("[", "{")) and not named_lines):
         return False
     whole = (isinstance(parse_value(line), dict) for line in lines if line.startswith("{"))
-    return not first.startswith("{") or any(whole)
+    return named_lines or not first.startswith("{") or any(whole)
 
 
 def _json_lines(source: Source, encoding: str) -> Iterator[Values]:

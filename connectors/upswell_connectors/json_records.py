@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from pydantic_core import from_json
@@ -26,7 +27,7 @@ class Broken:
     """What is left of a value that is no record."""
 
     reason: str
-    fields: dict[str, Any]
+    fields: Any  # what could be parsed
     content: str = ""
 
 
@@ -34,7 +35,7 @@ def parse_values(lines: Sequence[str] | Sequence[bytes]) -> list[Any]:
     """Parse each line or message. One that cannot be parsed becomes a Broken."""
     if max(map(len, lines), default=0) <= MAX_RECORD_CHARS:
         try:
-            return list(map(from_json, lines))
+            return [from_json(line, cache_strings="keys") for line in lines]
         except (ValueError, TypeError):
             pass
     return list(map(parse_value, lines))
@@ -72,8 +73,8 @@ def _salvage(line: str | bytes, reason: str) -> Broken:
             column = re.search(r"line 1 column (\d+)", str(error))
             encoded = encoded[: int(column[1]) - 2] if column else encoded.replace(b"\n", b" ")
         else:
-            if isinstance(fields, dict) and fields:
-                return Broken(reason, fields)
+            if fields and isinstance(fields, dict | list):
+                return Broken(reason, fields, text if isinstance(fields, list) else "")
             break
     return Broken(reason, {}, text)
 
@@ -115,13 +116,15 @@ def to_raw(
 
 
 def _column_of(records: list[dict[str, Any]]) -> Callable[[str], list[Any]]:
-    return lambda name: [record[name] for record in records]
+    return lambda name: list(map(itemgetter(name), records))
 
 
 def unwrap(value: Any, mapper: Mapper, depth: int = 0) -> list[Any]:
     """The records in a value: dicts, a Broken for each non-record, None for each non-post."""
-    if isinstance(value, Broken):
-        return [value]
+    if isinstance(value, Broken):  # a page that was cut short gives a reject for each record
+        inner = [record for record in unwrap(value.fields, mapper) if isinstance(record, dict)]
+        salvaged = [Broken(value.reason, record) for record in inner if record]
+        return salvaged or [Broken(value.reason, {}, value.content)]
     if depth > MAX_NESTING:
         return [Broken(_TOO_DEEP, {})]
     if isinstance(value, list):

@@ -105,11 +105,13 @@ class KafkaSource:
     def missing_topics(self) -> list[str]:
         if self._cluster is None:
             return []
-        return [t for t in self._settings.topics if not self._cluster.partitions_for_topic(t)]
+        return [t for t in self._settings.topics if not self._cluster.partitions(t)]
 
     @property
     def problem(self) -> str | None:
         """Why reading is held up, in words for users. A missing topic holds up no other."""
+        if self._cluster and (forbidden := self._cluster.forbidden_topics):
+            return f"Kafka does not let this user read {', '.join(forbidden)}; grant it access"
         recent = time.monotonic() - self._error_at < _ERROR_SHOWN_S
         return self._down or (self._error if recent else None)
 
@@ -170,8 +172,11 @@ class KafkaSource:
             "session_timeout_ms": session_ms,
             "heartbeat_interval_ms": session_ms // 6,
         }
-        self._probe, self._cluster = open_client(KafkaConsumer, options, settings.topics)
-        self._consumer, _ = open_client(KafkaConsumer, options | group, settings.topics)
+        self._probe, self._cluster = open_client(KafkaConsumer, options)
+        self._cluster.await_topics_quietly()
+        self._cluster.refresh(settings.topics)
+        self._consumer, cluster = open_client(KafkaConsumer, options | group)
+        cluster.await_topics_quietly()
         self._assignment = Assignment()
         if self._shared:
             self._assignment.subscribe(self._consumer, settings.topics)
@@ -200,10 +205,10 @@ class KafkaSource:
         partitions = [
             TopicPartition(topic, number)
             for topic in self._settings.topics
-            for number in self._cluster.partitions_for_topic(topic) or ()
+            for number in self._cluster.partitions(topic)
         ]
         if not partitions:
-            self._probe.bootstrap(CONNECT_TIMEOUT_MS, refresh=True)
+            self._cluster.refresh(self._settings.topics)  # to learn whether the broker answers
         firsts = self._probe.beginning_offsets(partitions, CONNECT_TIMEOUT_MS)
         ends = self._probe.end_offsets(partitions, CONNECT_TIMEOUT_MS)
         return {key: (firsts[key], ends[key]) for key in partitions}
@@ -232,7 +237,7 @@ class KafkaSource:
             return None
         batch = self._decoder.decode(polled, self._clock())
         spans = tuple(
-            Span(*key, self._next[key], ends[key], self._decoder.latest(key))
+            Span(key[0], key[1], self._next[key], ends[key], self._decoder.latest(key))
             for key in sorted(moved.keys() | polled.keys())
         )
         gaps, self._gaps = tuple(self._gaps), []

@@ -1,12 +1,14 @@
 """Opens kafka-python clients with the configured security, and produces records."""
 
+import logging
 import ssl
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import orjson
 from kafka import KafkaProducer
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, UnknownTopicOrPartitionError
 from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
@@ -33,7 +35,8 @@ class _Connections(KafkaConnectionManager):  # type: ignore[misc]
         return connection
 
     def _remember(self, error: BaseException) -> None:
-        if self.failure is None or "timeout" not in type(error).__name__.lower():
+        # The last attempt is cut off by the deadline, and says least.
+        if self.failure is None:
             self.failure = error
 
 
@@ -77,35 +80,66 @@ def _tls_context(settings: KafkaSettings) -> ssl.SSLContext:
     return context
 
 
-def open_client(
-    client_type: type, options: Mapping[str, Any], topics: Sequence[str] = ()
-) -> tuple[Any, Any]:
-    """A connected client, and its self-refreshing view of `topics`. Raises KafkaUnavailable.
+class Cluster:
+    """A client's network layer, and its view of the topics, which refreshes itself."""
+
+    def __init__(self, **config: Any) -> None:
+        self._selector = NetworkSelector(**config)
+        self._connections = _Connections(self._selector, **config)
+        self._metadata = self._connections.cluster
+        # kafka-python 3.0 accepts this option and then does not pass it on.
+        self._metadata.config["allow_auto_create_topics"] = config["allow_auto_create_topics"]
+        self.network = KafkaNetClient(net=self._selector, manager=self._connections)
+
+    @property
+    def failure(self) -> BaseException | None:
+        return self._connections.failure
+
+    def refresh(self, topics: Sequence[str]) -> None:
+        """Ask the broker about `topics` now, and from now on. Raises KafkaError."""
+        self._metadata.set_topics(topics)
+        update = self._metadata.request_update()
+        with suppress(UnknownTopicOrPartitionError):
+            self._selector.run(self._connections.wait_for, update, CONNECT_TIMEOUT_MS)
+
+    def await_topics_quietly(self) -> None:
+        """Left alone, kafka-python asks for a missing topic ten times a second, logging each."""
+        self._metadata.add_listener(_wait_for_next_refresh)
+        logging.getLogger("kafka.cluster").addFilter(_is_news)
+
+    @property
+    def forbidden_topics(self) -> list[str]:
+        return sorted(self._metadata.unauthorized_topics)
+
+    def partitions(self, topic: str) -> set[int]:
+        return self._metadata.partitions_for_topic(topic) or set()
+
+
+def _wait_for_next_refresh(metadata: Any) -> None:
+    metadata._need_update = False
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    return "not found in cluster metadata" not in str(record.msg)
+
+
+def open_client(client_type: type, options: Mapping[str, Any]) -> tuple[Any, Cluster]:
+    """A connected consumer or producer. Raises KafkaUnavailable.
 
     The network layer is made here because a client that fails to start never stops its thread.
     """
-    made: list[tuple[Any, Any, _Connections]] = []
+    made: list[Cluster] = []
 
     def network(**config: Any) -> Any:
-        selector = NetworkSelector(**config)
-        connections = _Connections(selector, **config)
-        # kafka-python 3.0 accepts this option and then does not pass it on.
-        connections.cluster.config["allow_auto_create_topics"] = config["allow_auto_create_topics"]
-        made.append((KafkaNetClient(net=selector, manager=connections), selector, connections))
-        return made[0][0]
+        made.append(Cluster(**config))
+        return made[0].network
 
     try:
-        client = client_type(kafka_client=network, **options)
-        _, selector, connections = made[0]
-        if topics:
-            selector.run(
-                connections.wait_for, connections.cluster.set_topics(topics), CONNECT_TIMEOUT_MS
-            )
-        return client, connections.cluster
+        return client_type(kafka_client=network, **options), made[0]
     except BaseException as error:
-        cause = made[0][2].failure if made else None
+        cause = made[0].failure if made else None
         if made:
-            made[0][0].close()
+            made[0].network.close()
         if isinstance(error, KafkaError):
             raise unavailable(options, cause or error) from error
         raise

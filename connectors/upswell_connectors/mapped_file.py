@@ -9,8 +9,7 @@ from upswell_connectors.errors import InputError
 from upswell_connectors.formats import read_chunks
 from upswell_connectors.json_records import to_raw
 from upswell_connectors.mapping import Mapper, Plan
-from upswell_connectors.orders import order_times
-from upswell_connectors.raw import Raw
+from upswell_connectors.raw import MALFORMED, Raw
 from upswell_connectors.records import Batch, Reject
 from upswell_connectors.rules import Rules
 from upswell_connectors.settings import FieldMapping
@@ -18,6 +17,7 @@ from upswell_connectors.sources import Source, printable
 from upswell_connectors.tables import Table
 
 _WANTED = {"text": "text", "created_at": "time", "date": "date", "orders": "order count or id"}
+_TIMES = {"date", "created_at"}  # for orders, either may name the time
 _NAMES_SHOWN = 30
 
 
@@ -27,7 +27,7 @@ def quiet(line: str) -> None:
 
 class MappedFile:
     def __init__(self, source: Source, mapper: Mapper, report: Callable[[str], None]) -> None:
-        self.notes: list[str] = []
+        self.notes: set[str | None] = set()  # for the report
         self._source, self._mapper, self._report = source, mapper, report
         self._flag = "--map" if mapper.kind == "post" else "--orders-map"
         self._plan: Plan | None = None  # the one that found most
@@ -44,6 +44,7 @@ class MappedFile:
                 raw = Raw(name, chunk.unit, chunk.origins, faults=chunk.faults)
                 raw.fill(mapper.plan(chunk.names), chunk.column)
                 _drop_shifted_cells(raw)
+                self.notes.add(chunk.note)
                 yield raw
             else:
                 yield to_raw(chunk.values, chunk.origins, mapper, name, chunk.unit)
@@ -65,16 +66,16 @@ class MappedFile:
         settled = False
         for raw in self.chunks(self._report):
             self._note_plans(raw)
-            if not settled and needs_order(order_times(raw)):
+            if not settled and needs_order(raw.times()):
                 day_first = settle_order(raw.source, self._times(), rules.day_first)
                 rules, settled = replace(rules, day_first=day_first), True
                 if day_first is not None:
-                    self.notes.append("day-first dates" if day_first else "month-first dates")
+                    self.notes.add("day-first dates" if day_first else "month-first dates")
             yield raw, rules
 
     def _times(self) -> Iterator[tuple[str, str]]:
         for raw in self.chunks():
-            for row, value in enumerate(order_times(raw)):
+            for row, value in enumerate(raw.times()):
                 yield raw.position(row), value
 
     def _note_plans(self, raw: Raw) -> None:
@@ -105,7 +106,8 @@ class MappedFile:
         if plan and plan.names:
             self._check_columns(plan)
         if plan and self._usable:
-            self._report(printable("; ".join([f"{name}: {plan.describe()}", *self._listed()])))
+            notes = sorted(filter(None, self.notes))
+            self._report(printable("; ".join([f"{name}: {plan.describe()}", *notes])))
         elif self._causes:
             example = self._examples[self._causes.most_common(1)[0][0]]
             raise InputError(
@@ -118,30 +120,22 @@ class MappedFile:
         else:
             raise InputError(f"{name}: there are no rows. Export the file again.")
 
-    def _listed(self) -> list[str]:
-        return list(dict.fromkeys(self.notes))
-
     def _check_columns(self, plan: Plan) -> None:
-        names = printable(", ".join(name[:40] for name in plan.names[:_NAMES_SHOWN]))
-        found = self._found | (
-            {"date", "created_at"} if self._found & {"date", "created_at"} else set()
-        )
+        name, flag = self._source.name, self._flag
+        columns = printable(", ".join(column[:40] for column in plan.names[:_NAMES_SHOWN]))
+        found = self._found | (_TIMES if self._found & _TIMES else set())
         for field, path in self._mapper.named().items():
-            overridden = field == "channel" and self._mapper.mapping.constant_channel
-            if path and field not in found and not overridden:
+            if path and field not in found and field not in plan.constants:
                 raise InputError(
-                    f"{self._source.name}: {self._flag} {field}={path} matches nothing. "
-                    f"The columns are: {names}."
+                    f"{name}: {flag} {field}={path} matches nothing. The columns are: {columns}."
                 )
-        if plan.missing and not all(
-            cause.startswith("malformed JSON") for cause in self._causes or "?"
-        ):
+        if plan.missing and set(self._causes) != {f"{MALFORMED} JSON"}:
             wanted = " and no ".join(_WANTED[field] for field in plan.missing)
-            flags = " ".join(f"{self._flag} {field}=COLUMN" for field in plan.missing)
+            flags = " ".join(f"{flag} {field}=COLUMN" for field in plan.missing)
             if "orders" in plan.missing:
-                flags += f" (or {self._flag} order_id=COLUMN for single orders)"
+                flags += f" (or {flag} order_id=COLUMN for single orders)"
             raise InputError(
-                f"{self._source.name}: found no {wanted} column among: {names}. Name it with {flags}."
+                f"{name}: found no {wanted} column among: {columns}. Name it with {flags}."
             )
 
 

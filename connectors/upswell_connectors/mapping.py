@@ -28,7 +28,7 @@ _NAMES = {
     "created_at": _TIMES,
     "text": "full_text text review_text body review_body content review_content message "
     "message_text message_body comment_text comment review feedback tweet_text tweet post_text "
-    "post description comments verbatim complaint",
+    "post description caption comments verbatim complaint",
     "title": "review_title title subject headline review_headline",
     "author": "author username screen_name user reviewer author_name reviewer_name author_id "
     "user_id reviewer_id customer_id customer requester handle",
@@ -40,7 +40,7 @@ _NAMES = {
     "date": f"date day {_WEEK_STARTS} {_WEEK_ENDS} {_ORDER_TIMES}",
     "orders": "orders order_count orders_count total_orders num_orders number_of_orders "
     "no_of_orders n_orders orders_placed daily_orders weekly_orders",
-    "order_id": "order_id order_number order_no order_name order_ref order transaction_id",
+    "order_id": "order_id order_number order_no order_name order_ref transaction_id",
 }
 # Columns that split a day's orders into parts, as against those that describe the same total.
 _PART = re.compile(
@@ -130,7 +130,7 @@ class Mapper:
 
     def named(self) -> dict[str, str]:
         """The paths that the user gave, by field."""
-        fields = (*POST_FIELDS, "title")
+        fields: tuple[str, ...] = (*POST_FIELDS, "title")
         if self.kind == "order":
             fields = ("date", "orders", "order_id", "created_at", *SEGMENTS)
         paths = {field: getattr(self.mapping, field) for field in fields}
@@ -190,15 +190,18 @@ def _order_plan(
     paths: dict[str, tuple[FieldPath, ...]],
     constants: dict[str, str],
 ) -> Plan:
-    single = "orders" not in paths and bool(paths.get("order_id"))
-    if not single:
-        _recognise(names, paths, ("orders", "order_id"))
-        if not paths["orders"] and not paths["order_id"]:
-            paths["orders"] = names.recognise("count")
-        # A file of posts has an id and a time too.
-        if not paths["orders"] and not paths["order_id"] and not names.recognise(_NAMES["text"]):
+    if paths.get("orders"):
+        paths.setdefault("order_id", ())
+    elif paths.get("order_id"):
+        paths.setdefault("orders", ())
+    _recognise(names, paths, ("orders", "order_id"))
+    if not paths["orders"] and not paths["order_id"]:
+        paths["orders"] = names.recognise("count")
+        # Posts have an id and a time too, and a table of totals may number its rows.
+        doubts = f"{_NAMES['text']} date day {_WEEK_STARTS} {_WEEK_ENDS}"
+        if not paths["orders"] and not any(map(names.find, doubts.split())):
             paths["order_id"] = names.recognise("id")
-        single = not paths["orders"] and bool(paths["order_id"])
+    single = not paths["orders"] and bool(paths["order_id"])
     time = "created_at" if single else "date"
     if time not in paths:
         given = paths.pop("date" if single else "created_at", None)

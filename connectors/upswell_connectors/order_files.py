@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from datetime import time
 from itertools import pairwise
 
 from upswell_connectors.errors import InputError
@@ -13,7 +14,6 @@ from upswell_connectors.orders import (
     OrderRow,
     check_orders,
     order_batch,
-    order_times,
     total_day,
 )
 from upswell_connectors.raw import PARTIAL, Raw
@@ -30,12 +30,12 @@ def settle_totals(chunks: Iterable[Raw], rules: Rules) -> Rules:
     counts, dates, source = set(), set(), ""
     for raw in chunks:
         source = raw.source
-        for count, written, days in zip(
-            raw.column("orders"), order_times(raw), raw.column("days"), strict=True
-        ):
-            counts.add(count)
-            if count and not days:
-                dates.add(written)
+        columns = map(raw.column, ("orders", "days", "order_id"))
+        for written, count, days, order_id in zip(raw.times(), *columns, strict=True):
+            if count and not order_id:
+                counts.add(count)
+                if not days:
+                    dates.add(written)
     days_seen = set()
     for written in dates:
         with suppress(ValueError):
@@ -65,19 +65,20 @@ class OrderFiles:
             raw.columns["days"] = [days or "7" for days in raw.column("days")]
         orders, faults = check_orders(raw, rules)
         parts = tuple(sorted({name for plan in raw.plans for name in plan.parts}))
-        written, singles, skipped = order_times(raw), [], raw.skipped
+        written, singles, skipped = raw.times(), [], raw.skipped
         for row, order_id in enumerate(raw.column("order_id")):
             order = orders.get(row)
+            if row in faults and parts and not order_id:  # alone, it must never pass for the total
+                faults[row] = f"{PARTIAL}: {faults[row]}"
             if order_id and order_id == self._last_id:  # a further line item
                 faults.pop(row, None)
                 skipped += 1
             elif order and not order.order_id:
                 clock = parse_time(written[row], rules.zone, rules.day_first).timetz()
-                part = (str(clock), *(raw.unmapped[name][row].lower() for name in parts))
+                hour = "" if clock.replace(tzinfo=None) == time.min else str(clock)
+                part = (hour, *(raw.unmapped[name][row].lower() for name in parts))
                 total = (order._replace(orders=0), parts)
                 self._add_part(total, part, None if row in faults else order.orders, raw, row)
-                if row in faults and parts:
-                    faults[row] = f"{PARTIAL}: {faults[row]}"
             elif order and row not in faults:
                 singles.append(order)
                 self._last_id = order_id

@@ -30,13 +30,9 @@ class OrderRow(NamedTuple):
     region: str | None
 
 
-def order_times(raw: Raw) -> list[str]:
-    return [a or b for a, b in zip(raw.column("date"), raw.column("created_at"), strict=True)]
-
-
 def check_orders(raw: Raw, rules: Rules) -> tuple[dict[int, OrderRow], dict[int, str]]:
     """The rows that have a usable time, and the reason for each row that must be rejected."""
-    written = order_times(raw)
+    written = raw.times()
     times, faults = rules.check_times(written)
     ids, counts = raw.column("order_id"), raw.column("orders")
     bad_ids = set(cells.unusable_ids(ids))
@@ -49,13 +45,11 @@ def check_orders(raw: Raw, rules: Rules) -> tuple[dict[int, OrderRow], dict[int,
             del faults[row]  # this week has begun, though it ends days ahead
         if row in faults:
             continue
-        if ids[row] and not counts[row]:
+        if ids[row]:
             day = local_day(micros, rules.zone)
             orders[row] = OrderRow(ids[row], micros, day, 1, 1, *segments[row])
             if row in bad_ids or len(ids[row]) > MAX_ID_CHARS:
-                faults[row] = (
-                    f"no order id: {quote(ids[row])} is a placeholder, rounded or too long"
-                )
+                faults[row] = f"no order id: {quote(ids[row])} is blank, rounded or too long"
             continue
         days = 7 if spans[row] == "7" else 1 if spans[row] else rules.days
         day = total_day(written[row], rules) - timedelta(days=days - 1 if date_is[row] else 0)
@@ -71,7 +65,7 @@ def check_orders(raw: Raw, rules: Rules) -> tuple[dict[int, OrderRow], dict[int,
 
 
 def total_day(value: str, rules: Rules) -> date:
-    """Midnight names its own date in any zone; another time falls on a day of the configured one."""
+    """Midnight names its own date in any zone; other times fall on the configured zone's day."""
     written = parse_time(value, rules.zone, rules.day_first)
     if written.tzinfo is None or written.time() == time.min or not 1 < written.year < 9999:
         return written.date()

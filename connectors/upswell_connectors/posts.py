@@ -27,6 +27,9 @@ class Posts:
     rejects: list[Reject] = field(default_factory=list)
     skipped: int = 0
 
+    def __len__(self) -> int:
+        return len(self.columns["id"]) + len(self.rejects)
+
     def add(self, raw: Raw, rules: Rules, seen: Occurrences | None = None) -> list[int]:
         """Validate `raw` and return its valid posts' times.
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from upswell_connectors.cells import clean_column
+from upswell_connectors.cells import clean_column, whole_numbers
 from upswell_connectors.limits import MAX_SALVAGE_CHARS, MAX_TEXT_CHARS
 from upswell_connectors.mapping import FieldPath, Plan
 from upswell_connectors.records import Kind, Reject
 
 # Reasons for which the stored fields are not the whole record, so that no retry can mend it.
 MALFORMED, OVERSIZED, PARTIAL = BEYOND_RETRY = ("malformed", "oversized", "partial total")
+_IDENTIFIERS = ("id", "order_id", "author", "product", "days")
 _CLOCK = re.compile(r"(?:1899-12-3[01][ T])?(\d\d?:\d\d.*)")  # a workbook dates its bare times
 
 
@@ -34,6 +35,14 @@ class Raw:
 
     def column(self, name: str) -> list[str]:
         return self.columns.get(name) or [""] * len(self)
+
+    def times(self) -> list[str]:
+        """Each record's time as written: a total's date, or else `created_at`."""
+        if "date" not in self.columns:
+            return self.column("created_at")
+        return [
+            a or b for a, b in zip(self.columns["date"], self.column("created_at"), strict=True)
+        ]
 
     def position(self, row: int) -> str:
         return f"{self.unit} {self.origins[row]}"
@@ -80,6 +89,8 @@ def _standard_columns(
             cleaned = clean_column(values)
             if name in ("text", "title") and plan.shape and plan.shape.decode_text:
                 cleaned = clean_column(list(map(plan.shape.decode_text, cleaned)))
+            if name in _IDENTIFIERS:
+                cleaned = whole_numbers(cleaned)
             if name in columns:
                 cleaned = [a or b for a, b in zip(columns[name], cleaned, strict=True)]
             columns[name] = cleaned

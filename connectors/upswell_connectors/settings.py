@@ -96,7 +96,7 @@ class KafkaSettings(BaseModel):
         if self.security_protocol.startswith("SASL"):
             if not all(sasl):
                 raise ValueError(
-                    f"{self.security_protocol} needs sasl_mechanism, sasl_username and sasl_password"
+                    f"{self.security_protocol} needs sasl_mechanism, sasl_username, sasl_password"
                 )
         elif any(sasl):
             raise ValueError("the sasl_ settings need security_protocol = 'SASL_SSL'")

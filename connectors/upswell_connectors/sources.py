@@ -16,14 +16,14 @@ from typing import IO, cast
 import charset_normalizer
 
 from upswell_connectors.errors import InputError
-from upswell_connectors.limits import BATCH_ROWS, MAX_RECORD_CHARS
+from upswell_connectors.limits import MAX_RECORD_CHARS
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls")
-_BLOCK_CHARS = 4_000_000
+_BLOCK_CHARS = 250_000  # small enough to be worked on in the processor's cache
 _SAMPLE_BYTES = 256_000
 # What spreadsheets save. With rare code pages allowed too, a few accents often pick a wrong one.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
-_ENCODINGS += ["cp932", "gb18030", "cp949"]
+_ENCODINGS = ["utf_8", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_ANY_MESS = 100.0  # customers' emoji and punctuation must not rule an encoding out
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,16 @@ class Source:
         """The encoding of the first stretch that is not plain ASCII."""
         with self.open() as file:
             while sample := file.read(_SAMPLE_BYTES) + file.readline(MAX_RECORD_CHARS):
-                if not sample.isascii() or b"\0" in sample[:4]:
+                if not sample.isascii():
                     break
-        whole_units = sample + b"\n" * (len(sample) % 2)
-        match = charset_normalizer.from_bytes(
-            whole_units, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-        ).best()
-        if match is None:
-            raise InputError(
-                f"{self.name}: this is not text in a known encoding. Save it as UTF-8."
-            )
-        return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+        matches = charset_normalizer.from_bytes(
+            sample, cp_isolation=_ENCODINGS, threshold=_ANY_MESS, preemptive_behaviour=False
+        )
+        # Its scores can rank a code page above valid UTF-8, which is never so by chance.
+        fitting = [match.encoding for match in matches]
+        if not fitting:
+            raise InputError(f"{self.name}: the text is in no known encoding. Save it as UTF-8.")
+        return "utf-8" if "utf_8" in fitting else fitting[0]
 
     def line_blocks(self, encoding: str, errors: str) -> Iterator[list[str]]:
         """Lines without their ends. One over the limit is cut just past it."""
@@ -71,9 +70,7 @@ class Source:
                 lines = (block + rest).removesuffix("\n").split("\n")
                 while rest and not rest.endswith("\n"):
                     rest = file.readline(_BLOCK_CHARS)
-                size = -(-len(lines) // max(1, round(len(lines) / BATCH_ROWS)))
-                for start in range(0, len(lines), size):
-                    yield lines[start : start + size]
+                yield lines
 
 
 def _suffix(path: Path) -> str:
@@ -134,5 +131,7 @@ def readable(name: str) -> Iterator[None]:
         ) from error
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}. Check the path.") from error
-    except (csv.Error, UnicodeError) as error:
+    except csv.Error as error:
+        raise InputError(f"{name}: malformed CSV: {error}. Export it again.") from error
+    except UnicodeError as error:
         raise InputError(f"{name}: this cannot be read as text. Save it as UTF-8.") from error

@@ -1,10 +1,9 @@
-"""Delimited text, workbooks and Parquet, as chunks of named columns."""
+"""Delimited text and Parquet, as chunks of named columns."""
 
 import csv
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -13,13 +12,14 @@ import polars as pl
 
 from upswell_connectors.cells import clean_column
 from upswell_connectors.errors import InputError
-from upswell_connectors.limits import BATCH_ROWS, MAX_RECORD_CHARS, MAX_WORKBOOK_BYTES
+from upswell_connectors.limits import BATCH_ROWS, MAX_RECORD_CHARS
 from upswell_connectors.raw import MALFORMED, OVERSIZED
-from upswell_connectors.sources import Source, printable
+from upswell_connectors.sources import Source
 
 IsHeader = Callable[[tuple[str, ...]], bool]
-_HEADER_ROWS = 50  # titles and export details may stand above the header
+HEADER_ROWS = 50  # titles and export details may stand above the header
 _MAX_COLUMNS = 16_384  # a spreadsheet's own limit
+_MAX_REREADS = 20  # of each line, after stray quotes
 _DELIMITERS = ",;\t|"
 
 
@@ -32,17 +32,19 @@ class Table:
     unit: str
     origins: Sequence[int]
     faults: dict[int, str] = field(default_factory=dict)
+    note: str | None = None
 
 
-def delimited(source: Source, is_header: IsHeader) -> Iterator[Table]:
+def delimited(source: Source, encoding: str, is_header: IsHeader) -> Iterator[Table]:
     csv.field_size_limit(MAX_RECORD_CHARS)
-    blocks = source.line_blocks(source.encoding(), "replace")
+    blocks = source.line_blocks(encoding, "replace")
     lines = next(blocks, [])
-    delimiter, header, names = _find_layout(lines[:_HEADER_ROWS], is_header)
+    delimiter, header, names = _find_layout(lines[:HEADER_ROWS], is_header)
     pending, number = lines[header + 1 :], header + 2
     for block in chain(blocks, [None]):
         rows, starts, faults, used = _split(pending, delimiter, final=block is None)
-        yield _table(names, rows, "line", [number + start for start in starts], faults)
+        table = table_of(names, rows, "line", [number + start for start in starts], faults)
+        yield table if encoding.startswith("utf") else replace(table, note=f"read as {encoding}")
         pending, number = pending[used:] + (block or []), number + used
 
 
@@ -56,7 +58,7 @@ def _find_layout(lines: list[str], is_header: IsHeader) -> tuple[str, int, tuple
     tables = {mark: [_cells(line, mark) for line in lines] for mark in _DELIMITERS}
     for number in range(len(lines)):
         for mark, rows in tables.items():
-            if is_header(names := _names(rows[number])):
+            if is_header(names := column_names(rows[number])):
                 return mark, number, names
 
     def evenness(mark: str) -> tuple[int, int]:
@@ -64,22 +66,23 @@ def _find_layout(lines: list[str], is_header: IsHeader) -> tuple[str, int, tuple
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
     mark = max(_DELIMITERS, key=lambda mark: evenness(mark) if _splits(tables[mark]) else (0, 0))
-    number = _fullest(tables[mark])
-    return mark, number, _names(tables[mark][number]) if lines else ()
+    number = fullest_row(tables[mark])
+    return mark, number, column_names(tables[mark][number]) if lines else ()
 
 
 def _splits(rows: list[list[str]]) -> bool:
     return 2 * sum(len(row) > 1 for row in rows) > sum(map(bool, rows))
 
 
-def _fullest(rows: Sequence[Sequence[Any]]) -> int:
+def fullest_row(rows: Sequence[Sequence[Any]]) -> int:
     """The first row about as full as is usual, which a title is not."""
     filled = [sum(map(bool, row)) for row in rows]
-    usual = Counter(filter(None, filled)).most_common(1)
-    return next((n for n, size in enumerate(filled) if usual and size > 0.6 * usual[0][0]), 0)
+    sizes = sorted(filter(None, filled)) or [0]
+    usual = sizes[len(sizes) * 3 // 4]
+    return next((n for n, size in enumerate(filled) if size > 0.6 * usual), 0)
 
 
-def _names(cells: Sequence[Any]) -> tuple[str, ...]:
+def column_names(cells: Sequence[Any]) -> tuple[str, ...]:
     names = clean_column(cells[:_MAX_COLUMNS])
     while names and not names[-1]:
         names.pop()
@@ -99,7 +102,7 @@ def _split(
     rows: list[list[str]] = []
     starts: list[int] = []
     faults: dict[int, str] = {}
-    used = 0
+    used = wasted = 0
     while used < len(lines):
         base = used
         feed = (lines[number] + "\n" for number in range(base, len(lines)))
@@ -110,8 +113,12 @@ def _split(
                 starts.append(used)
                 used = base + reader.line_num
         except csv.Error as error:
-            if not final and "end of data" in str(error):
+            unfinished = not final and "end of data" in str(error)
+            if unfinished and sum(map(len, lines[used:])) <= MAX_RECORD_CHARS:
                 break  # a quoted cell runs on into the next block
+            wasted += base + reader.line_num - used
+            if wasted > _MAX_REREADS * len(lines):
+                raise csv.Error("quotes are left open on line after line") from error
             if len(lines[used]) > MAX_RECORD_CHARS:
                 faults[len(rows)] = f"{OVERSIZED}: over {MAX_RECORD_CHARS:,} characters"
             elif lines[used].count('"') % 2:
@@ -125,7 +132,7 @@ def _split(
     return rows, starts, faults, used
 
 
-def _table(
+def table_of(
     names: tuple[str, ...],
     rows: Sequence[list[str]],
     unit: str,
@@ -158,53 +165,6 @@ def _table(
     return Table(names, column, unit, kept_origins, kept_faults)
 
 
-def workbook(source: Source, is_header: IsHeader, report: Callable[[str], None]) -> Iterator[Table]:
-    """Every visible sheet that has a header, or else the first that has any cells."""
-    sheets = _sheets(source)
-    headers = {}
-    for name, sheet in sheets.items():
-        top = enumerate(sheet.head(_HEADER_ROWS).rows())
-        if (number := next((n for n, row in top if is_header(_names(row))), None)) is not None:
-            headers[name] = number
-    if sheets and not headers:
-        first = next(iter(sheets))
-        headers[first] = _fullest(sheets[first].head(_HEADER_ROWS).rows())
-    for name, sheet in sheets.items():
-        if name not in headers:
-            report(f"{source.name}: passed over sheet {name!r}, which lacks the columns needed")
-            continue
-        names = _names(sheet.row(headers[name]))
-        unit = f"sheet {printable(name)} row" if len(sheets) > 1 else "row"
-        for start in range(headers[name] + 1, sheet.height + 1, BATCH_ROWS):
-            rows = [list(row[: len(names)]) for row in sheet.slice(start, BATCH_ROWS).rows()]
-            yield _table(names, rows, unit, range(start + 1, start + 1 + len(rows)), {})
-
-
-def _sheets(source: Source) -> dict[str, pl.DataFrame]:
-    import fastexcel
-
-    try:
-        if zipfile.is_zipfile(source.path):
-            with zipfile.ZipFile(source.path) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                    raise InputError(
-                        f"{source.name}: the workbook unpacks to over {MAX_WORKBOOK_BYTES:,} "
-                        "bytes. Save it as CSV."
-                    )
-        book = fastexcel.read_excel(source.head(MAX_WORKBOOK_BYTES))
-        sheets = [
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            for name in book.sheet_names
-        ]
-        shown = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.height]
-        return {sheet.name: sheet.to_polars().fill_null("") for sheet in shown}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{source.name}: this is not a workbook that can be read. Unpack it if it is a zip "
-            "archive, remove any password, or save it as CSV."
-        ) from error
-
-
 def parquet(source: Source) -> Iterator[Table]:
     try:
         scan = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
@@ -213,7 +173,7 @@ def parquet(source: Source) -> Iterator[Table]:
             rows = range(start, start + frame.height)
             yield Table(names, partial(_parquet_column, frame), "row", rows)
             start = rows.stop
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(
             f"{source.name}: the Parquet file is damaged or cut short. Export it again."
         ) from error

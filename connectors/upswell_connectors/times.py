@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
+from itertools import repeat
+from operator import floordiv, itemgetter, sub
 from zoneinfo import ZoneInfo
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -40,7 +43,7 @@ class AmbiguousDate(ValueError):
 
 def parse_time(value: str, zone: ZoneInfo, day_first: bool | None) -> datetime:
     """Read a time as it is written: naive unless it states an offset. Raises ValueError."""
-    if value[4:5] == "-":
+    if value[4:5] == "-" or value[8:9] == "T":
         try:
             return datetime.fromisoformat(value)
         except ValueError:
@@ -69,6 +72,11 @@ def local_day(micros: int, zone: ZoneInfo) -> date:
 
 def parse_micros(values: Sequence[str], zone: ZoneInfo, day_first: bool | None) -> list[int | None]:
     """Read a column of times, with None for each that cannot be read."""
+    with suppress(ValueError, TypeError, IndexError):
+        # The usual column, ISO times with offsets, needs no Python call for each value.
+        if set(map(itemgetter(4), values)) == {"-"}:
+            since = map(sub, map(datetime.fromisoformat, values), repeat(_EPOCH))
+            return list(map(floordiv, since, repeat(_MICROSECOND)))
     micros: list[int | None] = []
     for value in values:
         try:
