@@ -39,6 +39,11 @@ def test_a_spreadsheet_export_reads_like_a_clean_file(tmp_path):
     assert read_purchases(path).frame.equals(read_purchases(save(clean, tmp_path)).frame)
 
 
+def test_headers_that_look_like_patterns_are_plain_names(tmp_path):
+    table = read_purchases(save(FILE.rename({"brand": "*", "region": "^a.*$"}), tmp_path))
+    assert table.frame.rows() == read_purchases(save(FILE, tmp_path)).frame.rows()
+
+
 def test_guests_are_left_out_and_counted(tmp_path):
     names = FILE["customer"].clone().scatter([0, 1, 2], ["Guest", None, "N/A"])
     table = read_purchases(save(FILE.with_columns(names), tmp_path))

@@ -1,5 +1,6 @@
 """Reads a purchase file into a typed table."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -14,6 +15,7 @@ from upswell_connectors.files import parse_numbers, parse_times, read_table
 
 NO_OFFER = ["", "0", "n", "no", "f", "false", "none", "null", "na", "n/a", "-"]
 _FOUND_BY_NAME = Columns()
+_PATTERN = re.compile(r"\*|\^.*\$", re.S)
 _UTC = ZoneInfo("UTC")
 
 
@@ -41,6 +43,8 @@ def read_purchases(
 ) -> PurchaseTable:
     """Read `path`, finding the roles that `columns` leaves empty. Raises `InputError`."""
     cells = read_table(path)
+    # Polars would take a header such as * or ^a$ for a pattern.
+    cells.columns = [f"{name} " if _PATTERN.fullmatch(name) else name for name in cells.columns]
     try:
         columns = find_keys(cells.columns, columns)
         usable = _usable_rows(cells, columns)
