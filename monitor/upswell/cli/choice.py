@@ -1,17 +1,13 @@
 """`upswell choice`: what will each customer buy next?"""
 
-import csv
-import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
-from zoneinfo import ZoneInfo
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
-from rich.table import Table
 
+from upswell.cli import output
+from upswell.cli.options import TableOrJson
 from upswell_connectors.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,7 +26,7 @@ def choice(
     predictions: Annotated[
         Path | None, typer.Option(help="Write each customer's likeliest next SKU to this CSV file.")
     ] = None,
-    output_format: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
+    output_format: TableOrJson = "table",
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds every model.")] = 0,
     customer: Annotated[str, _column("Who bought.")] = "",
     time: Annotated[str, _column("When they bought.")] = "",
@@ -61,30 +57,19 @@ def choice(
     if predictions:
         _check_destination(predictions, purchases)
     others = (tuple(names or ()) for names in (product_column, customer_column, offer_column))
-    table = read_purchases(
-        purchases, Columns(customer, time, sku, *others), ZoneInfo("UTC"), day_first
-    )
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("")
-
-        def show(step: str, done: int, total: int) -> None:
-            bar.update(task, description=step, completed=done, total=total)
-
-        result = study_choice(table, seed=seed, progress=show)
+    table = read_purchases(purchases, Columns(customer, time, sku, *others), day_first=day_first)
+    with output.progress_bar() as progress:
+        result = study_choice(table, seed=seed, progress=progress)
 
     if output_format == "json":
-        print(json.dumps(_summary(result)))
+        output.show_json(_summary(result))
     else:
-        _print_scores(result)
+        headers = ("Model", "Tuning", "Held out", "Kappa", "Large", "Medium", "Small")
+        output.show_table("", headers, _score_rows(result))
+        for note in _notes(result):
+            output.say(note)
     if predictions:
-        _write_predictions(result, predictions)
-
-
-def _write_predictions(result: "ChoiceResult", path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for row in (result.predictions.columns, *result.predictions.rows()):
-            # A spreadsheet would run a cell that starts like a formula.
-            csv.writer(file).writerow(f"'{cell}" if cell[0] in "=+-@" else cell for cell in row)
+        output.spreadsheet_safe(result.predictions).write_csv(predictions)
 
 
 def _check_destination(predictions: Path, purchases: Path) -> None:
@@ -142,11 +127,3 @@ def _notes(result: "ChoiceResult") -> list[str]:
     if result.skipped:
         notes.append(f"Rows left out for want of a customer or a SKU: {result.skipped:,}.")
     return notes
-
-
-def _print_scores(result: "ChoiceResult") -> None:
-    table = Table("Model", "Tuning", "Held out", "Kappa", "Large", "Medium", "Small")
-    for row in _score_rows(result):
-        table.add_row(*row)
-    Console().print(table)
-    print("\n".join(_notes(result)))
