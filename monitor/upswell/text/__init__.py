@@ -1,0 +1,1 @@
+"""From a post's text to its terms and vector. Nothing here touches the store."""

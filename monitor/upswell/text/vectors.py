@@ -1,0 +1,135 @@
+"""A vector for each post, so that posts on one subject in different words lie close together."""
+
+import importlib.util
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+from safetensors.numpy import load_file
+from tokenizers import CompiledTokenizer, Tokenizer
+
+from upswell.arrays import Floats, Ints, compiled
+from upswell.text.tokens import Lexicon, Role, Rows
+
+# Centred vectors are whole numbers of this length. Their dot products are then exact in float32,
+# so no result depends on how posts were batched, and a vector takes one byte a dimension.
+LENGTH = 400
+# Names and typos break into many pieces and would outweigh the words that say what happened.
+_LONG_WORD_DAMPING = 0.25
+
+
+class Encoder(Protocol):
+    name: str
+    dimensions: int
+    slow: bool  # too slow to run again at each recount, so its vectors are stored with the posts
+
+    def encode(self, texts: pl.Series, words: Rows) -> Floats:
+        """One row a post, of any length; zeros for a post with nothing to go on."""
+
+
+@cache
+def _wordllama() -> tuple[CompiledTokenizer, Floats]:
+    # Found, not imported: importing wordllama reconfigures logging for the whole process.
+    spec = importlib.util.find_spec("wordllama")
+    assert spec is not None and spec.origin is not None
+    folder = Path(spec.origin).parent
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizers/l2_supercat_tokenizer_config.json"))
+    table = load_file(folder / "weights/l2_supercat_256.safetensors")["embedding.weight"]
+    return tokenizer.compile(), table.astype(np.float32)
+
+
+class StaticEncoder:
+    """Sums WordLlama's sub-word vectors over a post's words."""
+
+    name = "wordllama"
+    dimensions = 256
+    slow = False
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._tokenizer, self._table = _wordllama()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._words = self._lexicon.words
+        self._pieces = Rows(np.zeros(1, np.int64), np.empty(0, np.int32))
+        self._weights: Floats = np.empty(0, np.float32)
+
+    def encode(self, texts: pl.Series, words: Rows) -> Floats:
+        if self._words is not self._lexicon.words:
+            self._forget()
+        if len(self._words) > len(self._pieces):
+            self._learn(len(self._pieces))
+        pieces = self._pieces
+        return _pool(
+            words.starts, words.values, pieces.starts, pieces.values, self._weights, self._table
+        )
+
+    def _learn(self, first: int) -> None:
+        roles = self._lexicon.roles[first:].tolist()
+        lists = [
+            self._tokenizer.encode(word.removeprefix("#"), add_special_tokens=False).ids
+            if role != Role.BREAK
+            else []
+            for word, role in zip(self._words[first:], roles, strict=True)
+        ]
+        starts = np.cumsum([0, *map(len, lists)])
+        values = np.array([piece for pieces in lists for piece in pieces], np.int32)
+        each = np.arange(len(lists) + 1)
+        ones = np.ones(len(lists), np.float32)
+        vectors = _pool(each, each[:-1].astype(np.int32), starts, values, ones, self._table)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        self._weights = np.append(self._weights, np.maximum(lengths, 1e-6) ** -_LONG_WORD_DAMPING)
+        old = self._pieces
+        self._pieces = Rows(
+            np.append(old.starts, starts[1:] + old.starts[-1]), np.append(old.values, values)
+        )
+
+
+@compiled
+def _pool(
+    starts: Ints, words: Ints, piece_starts: Ints, pieces: Ints, weights: Floats, table: Floats
+) -> Floats:
+    sums = np.zeros((len(starts) - 1, table.shape[1]), np.float32)
+    for post in range(len(sums)):
+        total = sums[post]
+        for word in words[starts[post] : starts[post + 1]]:
+            weight = weights[word]
+            for at in range(piece_starts[word], piece_starts[word + 1]):
+                row = table[pieces[at]]
+                for d in range(len(row)):
+                    total[d] += weight * row[d]
+    return sums
+
+
+@compiled
+def centre(vectors: Floats, mean: Floats) -> Ints:
+    """Normalise, take away what all posts share, and round to whole numbers of length LENGTH."""
+    out = np.zeros(vectors.shape, np.int8)
+    moved = np.empty(len(mean), np.float32)
+    for post in range(len(vectors)):
+        vector, square = vectors[post], np.float32(0)
+        for d in range(len(mean)):
+            square += vector[d] * vector[d]
+        if square == 0:
+            continue
+        scale, square = np.float32(1) / np.sqrt(square), np.float32(1e-6)
+        for d in range(len(mean)):
+            moved[d] = vector[d] * scale - mean[d]
+            square += moved[d] * moved[d]
+        scale, row = np.float32(LENGTH) / np.sqrt(square), out[post]
+        for d in range(len(mean)):
+            row[d] = np.int32(
+                min(max(np.rint(moved[d] * scale), np.float32(-127)), np.float32(127))
+            )
+    return out
+
+
+def cosines(vectors: Ints, directions: Floats) -> Floats:
+    """Cosine of each centred vector with each unit direction, the same in any batch."""
+    steps = 4096
+    products: Floats = vectors.astype(np.float32) @ np.rint(directions * steps).astype(np.float32).T
+    products *= np.float32(1 / (steps * LENGTH))
+    return products
