@@ -1,0 +1,66 @@
+"""Exact nearest neighbours in the window, and the signature of a group of them."""
+
+import numpy as np
+
+from upswell.arrays import Floats, Ints, compiled, unit
+from upswell.text.corpus import Signature
+from upswell.text.vectors import LENGTH
+from upswell.trends.window import Window
+
+_WIDEST = 5_000  # posts; a signature is drawn from no more than these
+_LEAST_REACH = 0.3  # further out, posts have nothing in common
+_ROUNDS = 3
+
+
+@compiled
+def nearest(vectors: Ints, first: int, last: int, target: Ints, count: int) -> tuple[Ints, Floats]:
+    """The `count` rows most like a centred vector, nearest first, and their cosines."""
+    dots = np.empty(last - first, np.int32)
+    levels = np.zeros(1024, np.int32)
+    for i in range(len(dots)):
+        row, dot = vectors[first + i], np.int32(0)
+        for d in range(len(target)):
+            dot = np.int32(dot + np.int32(row[d]) * np.int32(target[d]))
+        dots[i] = dot
+        levels[max(int(dot), 0) >> 8] += 1
+    level, found = len(levels), 0
+    while level > 0 and found < count:
+        level -= 1
+        found += levels[level]
+    # Ties are shuffled: in time order, identical posts would look like a burst, or hide one.
+    ranked, at = np.empty(found, np.int64), 0
+    for i in range(len(dots)):
+        if max(dots[i], 0) >> 8 >= level:
+            ranked[at] = (-np.int64(dots[i]) << 40) | (((i * 0x9E3779B1) >> 8 & 0xFFFF) << 24) | i
+            at += 1
+    ranked.sort()
+    rows = ranked[:count] & 0xFFFFFF
+    return rows + first, dots[rows] / np.float32(LENGTH * LENGTH)
+
+
+def direction_of(vectors: Ints) -> Floats:
+    return unit(vectors.sum(axis=0, dtype=np.float32))
+
+
+def around(window: Window, direction: Floats, count: int) -> tuple[Ints, Floats]:
+    target = np.clip(np.rint(direction * LENGTH), -127, 127).astype(np.int8)
+    return nearest(window.vectors, window.start, window.end, target, count)
+
+
+def outline(window: Window, direction: Floats, since: int, cost: float) -> tuple[Signature, Ints]:
+    """Draw the edge of what is new since a row, near a direction. Gives all the rows inside it.
+
+    The edge takes in as many recent posts as it can, when each older one inside costs `cost`.
+    """
+    for round_ in range(_ROUNDS):
+        rows, cosines = around(window, direction, _WIDEST)
+        related = max(1, int(np.sum(cosines >= _LEAST_REACH)))
+        rows, cosines = rows[:related], cosines[:related]
+        size = int(np.cumsum(np.where(rows >= since, 1, -cost)).argmax()) + 1
+        inside = rows[:size]
+        if round_ < _ROUNDS - 1 and (inside >= since).any():
+            direction = direction_of(window.vectors[inside[inside >= since]])
+    beyond = cosines[size] if size < len(rows) else _LEAST_REACH
+    # The margin covers the rounding of the direction, which differs between here and the model.
+    reach = min((cosines[size - 1] + beyond) / 2, cosines[size - 1] - 0.005)
+    return Signature(direction, float(np.float32(reach))), inside
