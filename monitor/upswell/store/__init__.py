@@ -1,0 +1,1 @@
+"""The SQL store: its schema, its migrations and every query."""
