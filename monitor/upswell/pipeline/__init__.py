@@ -1,0 +1,1 @@
+"""One path for replay and the daemon: `ingest` counts posts, `evaluate` learns and alerts."""

@@ -1,0 +1,128 @@
+"""The ingest transaction: posts, counts, orders, rejects and offsets, all or nothing."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Connection
+
+from upswell.calendar import moment_of
+from upswell.pipeline.features import Features, Featuriser
+from upswell.pipeline.privacy import Redacted
+from upswell.pipeline.tally import tally
+from upswell.settings import Settings
+from upswell.store import counts, incidents, models, orders, posts, rejects, state
+from upswell.store.database import Store
+from upswell.text.copies import copies, fingerprint
+from upswell.text.watchlist import Watchlist
+from upswell.topics.model import Model, Scores
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a batch's posts."""
+
+    counted: int = 0
+    duplicate: int = 0
+    campaign: int = 0
+    rejected: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Scored:
+    posts: pl.DataFrame
+    features: Features
+    watched: pl.DataFrame  # `row` and `subject` of each watchlist hit
+    scores: Scores
+
+
+class Ingester:
+    """Scores posts with the published model and stores them. Any number may share a store."""
+
+    def __init__(
+        self, store: Store, settings: Settings, featuriser: Featuriser | None = None
+    ) -> None:
+        self._store = store
+        self._featuriser = featuriser or Featuriser(store.text)
+        self._watchlist = Watchlist(settings.detection.watchlist, self._featuriser.lexicon)
+        self._version = 0
+        self._model = Model.empty(np.zeros(self._featuriser.encoder.dimensions, np.float32))
+
+    def ingest(self, batch: Redacted, now: datetime) -> Outcome:
+        """Raises Overtaken if the batch's offsets are stale."""
+        scored = self._score(batch.posts) if batch.posts.height else None
+        with self._store.write() as connection:
+            state.advance_offsets(connection, batch.spans)
+            orders.add(connection, batch.orders)
+            rejects.add(connection, batch.rejects, moment_of(now))
+            counted, apart = (
+                self._add_posts(connection, scored, moment_of(now)) if scored else (0, 0)
+            )
+            rejected = sum(reject.kind == "post" for reject in batch.rejects)
+            outcome = Outcome(counted, batch.posts.height - counted - apart, apart, rejected)
+            state.add_outcomes(connection, vars(outcome))
+        return outcome
+
+    def _score(self, incoming: pl.DataFrame) -> _Scored:
+        """The slow part, done before the store is locked."""
+        with self._store.read() as connection:
+            self._follow_model(connection)
+        calendar, features = self._store.calendar, self._featuriser.of(incoming)
+        incoming = fingerprint(incoming, self._featuriser.lexicon, features.words)
+        incoming = self._featuriser.with_vectors(incoming, features)
+        incoming = incoming.with_columns(day=calendar.days(pl.col("created_at")))
+        incoming = incoming.with_columns(week=calendar.week(pl.col("day"))).with_row_index("row")
+        hits = self._watchlist.hits(features.words)
+        watched = [(row, phrase) for phrase, rows in hits.items() for row in rows.tolist()]
+        frame = pl.DataFrame(watched, {"row": pl.UInt32, "subject": pl.String}, orient="row")
+        return _Scored(
+            incoming, features, frame, self._model.score(features.centred(self._model.mean))
+        )
+
+    def _follow_model(self, connection: Connection) -> bool:
+        version = state.read(connection).model_version
+        if version == self._version or not (arrays := models.published(connection)):
+            return False
+        self._version, self._model = version, Model.from_arrays(arrays)
+        return True
+
+    def _add_posts(self, connection: Connection, scored: _Scored, now: int) -> tuple[int, int]:
+        scores = scored.scores
+        if self._follow_model(connection):  # published while this batch was being scored
+            scores = self._model.score(scored.features.centred(self._model.mean))
+        current = state.read(connection)
+        new = scored.posts.with_columns(topic_id=scores.topic_ids, batch=current.batch + 1)
+        new = new.filter(~posts.resent(connection, new))
+        if new.is_empty():
+            return 0, 0
+        apart = pl.Series(copies(new, posts.twins(connection, new)))
+        new = new.with_columns(pl.when(~apart).then(pl.col("topic_id", "copy_key")))
+        counted, copied = new.filter(~apart), new.filter(apart)
+        posts.insert(connection, new)
+        state.add_batch(connection, current.batch + 1, now, new["created_at"])
+        _flag(
+            connection, "campaign", copied.with_columns(subject=pl.col("wording").cast(pl.String))
+        )
+        _flag(connection, "watchlist", scored.watched.join(counted, on="row"))
+        if counted.height:
+            proportions = scores.proportions[counted["row"].to_numpy()]
+            counts.add(connection, tally(counted, proportions, self._model.topic_ids))
+            self._note_arrivals(connection, counted, current.evaluated_until)
+        return counted.height, copied.height
+
+    def _note_arrivals(
+        self, connection: Connection, counted: pl.DataFrame, evaluated: int | None
+    ) -> None:
+        calendar = self._store.calendar
+        open_week = calendar.week(calendar.day(evaluated)) if evaluated else 0
+        days = counted.group_by("week", "day").len("posts")
+        counts.add_days(connection, days.select("day", "posts"))
+        late = pl.col("posts").filter(pl.col("week") < open_week).sum()
+        counts.note_arrivals(connection, days.group_by("week").agg(late_posts=late), self._version)
+
+
+def _flag(connection: Connection, kind: str, flagged: pl.DataFrame) -> None:
+    incidents.add_flags(
+        connection, flagged.select(*posts.KEY, "subject", "batch", kind=pl.lit(kind))
+    )
