@@ -1,0 +1,3 @@
+from upswell.cli.main import main
+
+main()

@@ -1,0 +1,81 @@
+"""The `upswell` command. Exit status: 0, 2 for bad usage, settings or input, and 1 otherwise."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from upswell.cli import (
+    alerts,
+    curate,
+    demo,
+    export,
+    operate,
+    replay,
+    report,
+    status,
+    studies,
+    topics,
+)
+from upswell.cli.output import tell
+from upswell_connectors.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+
+_RUN, _READ = "Run the monitor", "Read the results"
+app.command(rich_help_panel=_RUN)(demo.demo)
+app.command(rich_help_panel=_RUN)(replay.replay)
+app.command(rich_help_panel=_READ)(status.status)
+app.command(rich_help_panel=_READ)(alerts.alerts)
+app.add_typer(topics.app, name="topics", rich_help_panel=_READ)
+app.add_typer(export.app, name="export", rich_help_panel=_READ)
+
+
+for commands in (report, curate, operate, studies):
+    commands.register(app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"upswell {version('upswell')}")
+        raise typer.Exit
+
+
+@app.callback()
+def upswell(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Learn what customers write about, track it per 10,000 orders, and hear early of problems.
+
+    Start with `upswell demo`. Settings come from --config and from `UPSWELL_<SECTION>__<KEY>`.
+    """
+
+
+def main() -> None:
+    # The matrices are small: more BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(prog_name="upswell")
+    except InputError as error:
+        tell(f"Error: {error}")
+        sys.exit(2)
+    except Exception as error:
+        if os.environ.get("UPSWELL_DEBUG"):
+            raise
+        cause = getattr(error, "orig", None) or error  # a database's own words, without the SQL
+        tell(f"Error: {cause or type(cause).__name__}")
+        sys.exit(1)

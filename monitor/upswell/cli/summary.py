@@ -1,0 +1,33 @@
+"""What `replay` and `demo` say when they are done."""
+
+from upswell.cli import tables
+from upswell.cli.output import say
+from upswell.pipeline.ingest import Outcome
+from upswell.records import UNASSIGNED
+from upswell.store.database import Store
+from upswell.views.alerts import alert_records
+from upswell.views.standings import standings
+from upswell.views.status import status
+
+_TOP_TOPICS, _MOVERS, _ALERTS = 10, 5, 12
+
+
+def show_summary(store: Store, outcome: Outcome) -> None:
+    with store.read() as connection:
+        week, alerts = standings(connection), alert_records(connection, store.calendar)
+        notes = status(connection, store.calendar)["notes"]
+    if week:
+        top = week.rows.filter(week.rows["posts"] > 0)
+        if top.height > 1:
+            top = top.filter(top["topic_id"] != UNASSIGNED)
+        tables.show_standings("Top topics", week, top.head(_TOP_TOPICS))
+        if (movers := week.movers()).height:
+            tables.show_standings("Movers", week, movers.head(_MOVERS))
+        else:
+            say("No movers: no topic's change in that week is clear of the noise.")
+            say()
+    title = "Alerts" if len(alerts) <= _ALERTS else f"Alerts, the last {_ALERTS} of {len(alerts)}"
+    tables.show_alerts(title, alerts[-_ALERTS:])
+    tables.show_outcomes("What became of every post", vars(outcome))
+    for note in notes:
+        say(note)
