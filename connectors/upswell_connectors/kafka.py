@@ -31,7 +31,9 @@ from upswell_connectors.settings import KafkaSettings
 
 __all__ = ["KafkaSource", "KafkaUnavailable", "Partition", "produce"]
 
-_SLICE_S = 0.1  # how soon a new assignment is noticed within one poll
+_SLICE_S = 0.1  # the longest wait between looks at the clock
+# The waiting is done here: kafka-python spins when a broker answers empty fetches at once.
+_FIRST_NAP_S, _LONGEST_NAP_S = 0.001, 0.05
 _CHECK_EVERY_S = 2.0  # poll() alone says nothing when the broker is away
 _RETRY_AFTER_S = 1.0
 _RECONNECT_AFTER_S = 30.0  # the cluster may have come back at other addresses
@@ -93,6 +95,7 @@ class KafkaSource:
         self._gaps: list[Gap] = []
         self._truncated: set[Key] = set()
         self._down: str | None = "Kafka has not been contacted yet"
+        self._nap_s = _FIRST_NAP_S
         self._error = ""
         self._error_at = self._checked_at = self._answered_at = float("-inf")
 
@@ -125,7 +128,11 @@ class KafkaSource:
             if not self.reachable or time.monotonic() - self._error_at < _RETRY_AFTER_S:
                 time.sleep(wait_s)
             elif batch := self._read(wait_s, max_records):
+                self._nap_s = _FIRST_NAP_S
                 return batch
+            else:
+                time.sleep(min(wait_s, self._nap_s))
+                self._nap_s = min(2 * self._nap_s, _LONGEST_NAP_S)
             if time.monotonic() >= deadline:
                 return Batch()
 
@@ -219,7 +226,7 @@ class KafkaSource:
                 return None
             if self._assignment.stale and not self._seek_to_stored():
                 return None
-            polled = self._consumer.poll(wait_s * 1000, max_records)
+            polled = self._consumer.poll(0, max_records)
             if self._assignment.stale or not polled.keys() <= self._next.keys():
                 self.rewind()
                 self._assignment.joined(0)  # a join that has just begun must not be left alone
