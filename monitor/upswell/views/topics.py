@@ -1,23 +1,16 @@
 """The list of topics."""
 
+from typing import Any
+
 import polars as pl
 from sqlalchemy import Connection
 
 from upswell.store import counts, topics
 
-_SCHEMA = pl.Schema(
-    {
-        "topic_id": pl.Int64,
-        "label": pl.String,
-        "posts": pl.Int64,
-        "share_of_posts": pl.Float64,
-        "words": pl.List(pl.String),
-        "theme": pl.String,
-        "origin": pl.String,
-        "status": pl.String,
-        "merged_into": pl.Int64,
-    }
-)
+_SCHEMA: dict[str, Any] = {
+    "topic_id": int, "label": str, "posts": int, "share_of_posts": float, "words": list[str],
+    "theme": str, "origin": str, "status": str, "merged_into": int,
+}  # fmt: skip
 
 
 def topic_list(connection: Connection, everything: bool = False) -> pl.DataFrame:
