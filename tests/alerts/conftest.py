@@ -1,9 +1,4 @@
-import os
-import shutil
-import subprocess
-import tempfile
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from sqlalchemy import MetaData, create_engine, select
@@ -20,7 +15,6 @@ class Store:
     def __init__(self, url):
         self.engine = create_engine(url)
         self.table = outbox.outbox_table(MetaData())
-        self.table.drop(self.engine, checkfirst=True)
         self.table.create(self.engine)
         self.now = NOW
 
@@ -51,34 +45,9 @@ class Store:
         dispatcher.deliver_due()
 
 
-@pytest.fixture(scope="session")
-def outbox_postgres_url():
-    pytest.importorskip("psycopg")
-    initdb = shutil.which("initdb") or max(
-        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
-    )
-    if initdb is None:
-        pytest.skip("PostgreSQL is not installed")
-    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *args):
-            command = [Path(initdb).with_name(program), "-D", f"{folder}/data", *args]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-U", "upswell", "-A", "trust", "-E", "UTF8", "--no-sync")
-        run("pg_ctl", "-o", f"-F -h '' -k {folder}", "-l", f"{folder}/log", "start")
-        yield f"postgresql+psycopg://upswell@/postgres?host={folder}"
-        run("pg_ctl", "-m", "immediate", "stop")
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def store(request, tmp_path):
-    if request.param == "sqlite":
-        store = Store(f"sqlite:///{tmp_path}/outbox.db")
-    else:
-        store = Store(request.getfixturevalue("outbox_postgres_url"))
+@pytest.fixture
+def store(new_store, tmp_path):
+    url = new_store().get("url", f"sqlite:///{tmp_path}/outbox.db")
+    store = Store(url.replace("postgresql:", "postgresql+psycopg:"))
     yield store
     store.engine.dispose()
