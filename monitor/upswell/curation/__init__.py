@@ -1,0 +1,1 @@
+"""What the analyst changes: topics, and what is kept of customers' posts."""
