@@ -29,6 +29,8 @@ class Assignment(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def on_partitions_revoked(self, revoked: Any) -> None:
         self.stale = self._joining = True
+        # Or kafka-python 3.0 abandons a join that new partitions began, if it outlasts one poll.
+        self._consumer._coordinator.request_rejoin()
 
     def on_partitions_assigned(self, assigned: Any) -> None:
         for partition in assigned:
