@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: the weekly report, and the shell that the studies share."""
