@@ -259,3 +259,46 @@ leases = Table(
     _required("holder", String),
     _required("expires_at", BigInteger),
 )
+
+# Copies of the figures in `views`, kept on PostgreSQL alone, for the SQL views that Grafana reads.
+# They hold no words of a post: the SQL views read labels and quotes live.
+history_weeks = Table(
+    "history_weeks",
+    metadata,
+    _key("week", Integer),
+    _required("stamp", String),  # a hash of all that the week's figures were made from
+)
+
+history_rates = Table(
+    "history_rates",
+    metadata,
+    _key("week", Integer),
+    _key("topic_id", Integer),
+    _key("field", String),  # as in `counts`
+    _key("value", String),
+    _required("posts", BigInteger),
+    _required("all_posts", BigInteger),
+    Column("orders", BigInteger),
+    Column("segment_orders", Boolean),  # `orders` are the segment's own, and not all orders
+    Column("per_10k_orders", Double),
+    Column("low", Double),
+    Column("high", Double),
+    Column("share", Double),
+    _required("model_version", Integer),
+)
+
+history_topics = Table(
+    "history_topics",
+    metadata,
+    _key("topic_id", Integer),
+    _required("shown_as", Integer),  # itself, or where the analyst's merges end
+    Column("week", Integer),  # from here on, its standing
+    Column("unit", String),
+    Column("posts", BigInteger),
+    Column("rate", Double),
+    Column("low", Double),
+    Column("high", Double),
+    Column("usual", Double),
+    Column("change", Double),
+    Column("mover", Integer),  # 1 for the clearest change; null if it may be noise
+)

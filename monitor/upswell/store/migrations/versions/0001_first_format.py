@@ -1,5 +1,7 @@
 """The first format."""
 
+from pathlib import Path
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -55,6 +57,44 @@ def upgrade() -> None:
         sa.Column("batch", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("created_at", "id", "kind", "subject"),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "history_rates",
+        sa.Column("week", sa.Integer(), autoincrement=False),
+        sa.Column("topic_id", sa.Integer(), autoincrement=False),
+        sa.Column("field", sa.String(), autoincrement=False),
+        sa.Column("value", sa.String(), autoincrement=False),
+        sa.Column("posts", sa.BigInteger(), nullable=False),
+        sa.Column("all_posts", sa.BigInteger(), nullable=False),
+        sa.Column("orders", sa.BigInteger(), nullable=True),
+        sa.Column("segment_orders", sa.Boolean(), nullable=True),
+        sa.Column("per_10k_orders", sa.Double(), nullable=True),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
+        sa.Column("share", sa.Double(), nullable=True),
+        sa.Column("model_version", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("week", "topic_id", "field", "value"),
+    )
+    op.create_table(
+        "history_topics",
+        sa.Column("topic_id", sa.Integer(), autoincrement=False),
+        sa.Column("shown_as", sa.Integer(), nullable=False),
+        sa.Column("week", sa.Integer(), nullable=True),
+        sa.Column("unit", sa.String(), nullable=True),
+        sa.Column("posts", sa.BigInteger(), nullable=True),
+        sa.Column("rate", sa.Double(), nullable=True),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
+        sa.Column("usual", sa.Double(), nullable=True),
+        sa.Column("change", sa.Double(), nullable=True),
+        sa.Column("mover", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("topic_id"),
+    )
+    op.create_table(
+        "history_weeks",
+        sa.Column("week", sa.Integer(), autoincrement=False),
+        sa.Column("stamp", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("week"),
     )
     op.create_table(
         "incidents",
@@ -266,3 +306,6 @@ def upgrade() -> None:
         sa.Column("expired", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("week"),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        views = Path(__file__).with_name("0001_dashboard.sql").read_text(encoding="utf-8")
+        op.get_bind().exec_driver_sql(views)
