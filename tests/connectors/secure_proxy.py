@@ -103,6 +103,7 @@ class Session(socketserver.BaseRequestHandler):
             body = struct.pack(">hhi", code, -1, len(answer or b"")) + (answer or b"")
             send(client, request[4:8] + body)
             if code:
+                client.read()  # like Kafka, give the client time to hear why
                 raise EOFError
         self.user = USER
 
