@@ -1,5 +1,6 @@
 """The `upswell` command. Exit status: 0, 2 for bad usage, settings or input, and 1 otherwise."""
 
+import gc
 import io
 import os
 import sys
@@ -66,6 +67,8 @@ def upswell(
 def main() -> None:
     # The matrices are small: more BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Batches make many short-lived tuples and next to no cycles.
+    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -82,6 +82,7 @@ def replay_files(
 
     from upswell.cli.summary import show_summary
     from upswell.pipeline.replay import replay as run
+    from upswell.views import history
     from upswell_connectors.files import read_orders, read_posts
 
     now, zone = datetime.now(UTC), store.calendar.zone
@@ -97,6 +98,7 @@ def replay_files(
             now,
             lambda done, total: show("Replaying" if total else "Reading", done, total),
         )
+    history.refresh(store)
     show_summary(store, outcome)
 
 

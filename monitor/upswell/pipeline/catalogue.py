@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import polars as pl
 from sqlalchemy import Connection
 
 from upswell.calendar import WEEK
 from upswell.pipeline.features import Featuriser
-from upswell.pipeline.recount import EVER, Recount, Shortcut
+from upswell.pipeline.recount import EVER, Movable, Recount, Shortcut
 from upswell.records import Topic
 from upswell.store import counts, models, state, topics
 from upswell.store.database import Store
@@ -21,7 +20,7 @@ from upswell.trends.window import HISTORY
 class _Draft:
     reason: str
     whole_history: bool
-    movable: pl.DataFrame | None  # the keys of the only past posts that can move, if known
+    movable: Movable | None  # None if any post can move
 
 
 class Catalogue:
@@ -71,15 +70,12 @@ class Catalogue:
         reason: str,
         *,
         whole_history: bool = False,
-        movable: pl.DataFrame | None = None,
+        movable: Movable | None = None,
     ) -> None:
         """Make this the next version. Several proposals before one commit are published as one."""
         if earlier := self._draft:
             whole_history |= earlier.whole_history
-            if movable is None or earlier.movable is None:
-                movable = None
-            else:
-                movable = pl.concat([earlier.movable, movable]).unique()
+            movable = movable | earlier.movable if movable and earlier.movable else None
         self.model, self._draft = model, _Draft(reason, whole_history, movable)
 
     def recounts(self, now: int) -> list[Recount]:

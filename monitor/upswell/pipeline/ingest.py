@@ -12,7 +12,7 @@ from upswell.pipeline.features import Features, Featuriser
 from upswell.pipeline.privacy import Redacted
 from upswell.pipeline.tally import tally
 from upswell.settings import Settings
-from upswell.store import counts, incidents, models, orders, posts, rejects, state
+from upswell.store import counts, incidents, models, orders, posts, rejects, state, tombstones
 from upswell.store.database import Store
 from upswell.text.copies import copies, fingerprint
 from upswell.text.watchlist import Watchlist
@@ -55,7 +55,9 @@ class Ingester:
         with self._store.write() as connection:
             state.advance_offsets(connection, batch.spans)
             orders.add(connection, batch.orders)
-            rejects.add(connection, batch.rejects, moment_of(now))
+            erased = tombstones.erased_rejects(connection, self._store.secret, batch.rejects)
+            kept = [reject for reject, gone in zip(batch.rejects, erased, strict=True) if not gone]
+            rejects.add(connection, kept, moment_of(now))
             counted, apart = (
                 self._add_posts(connection, scored, moment_of(now)) if scored else (0, 0)
             )
@@ -93,7 +95,8 @@ class Ingester:
             scores = self._model.score(scored.features.centred(self._model.mean))
         current = state.read(connection)
         new = scored.posts.with_columns(topic_id=scores.topic_ids, batch=current.batch + 1)
-        new = new.filter(~posts.resent(connection, new))
+        erased = tombstones.erased(connection, self._store.secret, new)
+        new = new.filter(~(posts.resent(connection, new) | erased))
         if new.is_empty():
             return 0, 0
         apart = pl.Series(copies(new, posts.twins(connection, new)))

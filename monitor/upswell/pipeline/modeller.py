@@ -11,6 +11,7 @@ from upswell.pipeline.catalogue import Catalogue
 from upswell.pipeline.describe import describe
 from upswell.pipeline.features import Featuriser, authors_of
 from upswell.pipeline.progress import Progress
+from upswell.pipeline.recount import Movable
 from upswell.records import UNASSIGNED
 from upswell.settings import MOST_TOPICS, TopicSettings
 from upswell.store import counts, models, posts
@@ -139,8 +140,7 @@ class Modeller:
         if topic_id in model.topic_ids:
             edges.append(model.signature(model.column(topic_id)))
         near = np.any([replace(s, reach=s.reach - margin).matches(held) for s in edges], axis=0)
-        sampled = window.posts_between(window.start, window.end) > len(window)
-        movable = None if sampled else window.keys(window.start + np.flatnonzero(near))
+        movable = Movable(window.keys(window.start + np.flatnonzero(near)), window.sampled_ticks())
         self.learner = self.learner.with_topic(topic_id, members, signature)
         self.catalogue.propose(
             model.with_topic(topic_id, members, signature), "birth", movable=movable

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import polars as pl
 from sqlalchemy import ColumnElement, Connection
 
+from upswell.calendar import TICK
 from upswell.pipeline.features import Featuriser
 from upswell.pipeline.tally import combined, negated, tally
-from upswell.store import counts, posts, state
+from upswell.store import bulk, counts, posts, state
 from upswell.store.database import Store
 from upswell.topics.model import Model
 
@@ -20,11 +21,22 @@ _COLUMNS = (*posts.KEY, "week", "topic_id", *posts.SEGMENTS, "text", "vector")
 
 
 @dataclass(frozen=True, eq=False)
+class Movable:
+    """The only posts that a change can move: those with these keys, and all in these ticks."""
+
+    keys: pl.DataFrame
+    ticks: frozenset[int]
+
+    def __or__(self, other: "Movable") -> "Movable":
+        return Movable(pl.concat([self.keys, other.keys]).unique(), self.ticks | other.ticks)
+
+
+@dataclass(frozen=True, eq=False)
 class Shortcut:
-    """Before `until`, only the posts with these `keys` can score otherwise than under `old`."""
+    """Before `until`, only the `movable` posts can score otherwise than under `old`."""
 
     old: Model
-    keys: pl.DataFrame
+    movable: Movable
     until: int
 
 
@@ -51,9 +63,7 @@ class Recount:
         with store.read() as connection:
             self._batch = state.read(connection).batch
             if shortcut:
-                keys = shortcut.keys.filter(pl.col("created_at") >= self._start)
-                parts = keys.iter_slices(20_000)
-                self._rescore(posts.fetch(connection, part, _COLUMNS) for part in parts)
+                self._rescore(self._movable(connection, shortcut.movable))
             self._rescore(self._pages(connection, shortcut.until if shortcut else self._start))
 
     def apply(self, connection: Connection, version: int) -> None:
@@ -69,10 +79,20 @@ class Recount:
         counts.note_recount(connection, *self._weeks, version)
 
     def _pages(
-        self, connection: Connection, since: int, *more: ColumnElement[bool]
+        self, connection: Connection, since: int, *more: ColumnElement[bool], until: int = 2**62
     ) -> Iterator[pl.DataFrame]:
-        period = posts.between(max(since, self._start), self._end)
+        period = posts.between(max(since, self._start), min(until, self._end))
         return posts.pages(connection, _COLUMNS, posts.WITH_TEXT, period, *more)
+
+    def _movable(self, connection: Connection, movable: Movable) -> Iterator[pl.DataFrame]:
+        at = pl.col("created_at")
+        keys = movable.keys.filter(at >= self._start, ~(at - at % TICK).is_in(list(movable.ticks)))
+        for part in keys.iter_slices(bulk.PAGE_ROWS):
+            yield posts.fetch(connection, part, _COLUMNS)
+        firsts = sorted(tick for tick in movable.ticks if tick - TICK not in movable.ticks)
+        lasts = sorted(tick for tick in movable.ticks if tick + TICK not in movable.ticks)
+        for first, last in zip(firsts, lasts, strict=True):
+            yield from self._pages(connection, first, until=last + TICK)
 
     def _rescore(self, pages: Iterable[pl.DataFrame]) -> None:
         for page in pages:

@@ -1,6 +1,7 @@
 """Move frames in and out of SQL quickly. All that differs between the databases is here."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -31,26 +32,25 @@ def read(connection: Connection, query: Select[*tuple[Any, ...]]) -> pl.DataFram
 def pages(
     connection: Connection, query: Select[*tuple[Any, ...]], order: Sequence[Column[Any]]
 ) -> Iterator[pl.DataFrame]:
-    """Read a query a page at a time, by a unique key. The last page may be empty."""
-    rest = query = query.order_by(*order).limit(PAGE_ROWS)
-    while True:
-        yield (page := read(connection, rest))
-        if page.height < PAGE_ROWS:
-            return
-        last = tuple_(*(literal(page[column.name][-1], column.type) for column in order))
-        rest = query.where(tuple_(*order) > last)
+    """Read a query in order, a page at a time. The last page is short, and may be empty."""
+    streamed = query.order_by(*order).execution_options(yield_per=PAGE_ROWS)
+    with connection.execute(streamed) as result:
+        # SQLite's own cursor streams, and spares the cost of a Row for each.
+        source = result.cursor if connection.dialect.name == "sqlite" else result
+        while len(rows := source.fetchmany(PAGE_ROWS)) == PAGE_ROWS:
+            yield _frame(rows, query)
+    yield _frame(rows, query)
 
 
 def _frame(rows: Sequence[Any], query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
-    columns = list(zip(*rows, strict=True)) or [()] * len(query.selected_columns)
     return pl.DataFrame(
         pl.Series(
             name,
-            values,
-            strict=not isinstance(column.type, Boolean),
+            list(map(itemgetter(index), rows)),
             dtype=_DTYPES[column.type.python_type],
+            strict=not isinstance(column.type, Boolean),  # SQLite gives 0 and 1
         )
-        for (name, column), values in zip(query.selected_columns.items(), columns, strict=True)
+        for index, (name, column) in enumerate(query.selected_columns.items())
     )
 
 

@@ -105,7 +105,6 @@ def twins(connection: Connection, incoming: pl.DataFrame) -> pl.DataFrame:
     held = connection.scalars(select(week_table.c.week).where(week_table.c.week.in_(weeks))).all()
     query = select(*posts.c["copy_key", "created_at", "author"]).where(
         posts.c.week.in_(held),
-        posts.c.copy_key.is_not(None),
         bulk.among(connection, [posts.c.copy_key], keys),
     )
     return bulk.read(connection, query)

@@ -37,6 +37,10 @@ _NEGATIONS = {
     "sv": "inte ingen inget aldrig utan",
     "tr": "değil yok hiç asla",
 }
+DATE_STEMS = frozenset(
+    """januari februari march april may june juli august septemb octob novemb decemb
+    jan feb mar apr jun jul aug sep sept oct nov dec""".split()
+)
 _ENGLISH_NOT = frozenset(
     """aint arent cannot cant couldnt didnt doesnt dont hadnt hasnt havent isnt shouldnt wasnt
     werent wont wouldnt""".split()

@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from upswell.arrays import Flags, Ints, compiled
-from upswell.text.language import Language
+from upswell.text.language import DATE_STEMS, Language
 from upswell.text.redaction import PLACEHOLDERS
 
 # Scripts without spaces give a token a character, so their two-character words become pairs.
@@ -27,6 +27,8 @@ _TOKEN = (
     rf"{PLACEHOLDERS}|#?{_LETTER}+(?:'{_LETTER}+)?|[{_UNSPACED}]\p{{M}}*"
     rf"|\p{{Extended_Pictographic}}|[{_CLAUSE_ENDS}]"
 )
+# The low bits of a key. A dated term holds a month or a digit: versions and dates come and go.
+PAIR, DATED = 1, 2
 LONGEST_WORD = 40  # characters; anything longer is a hash or a key held down
 CACHED_WORDS = 250_000  # the cache starts afresh past this, so memory stays flat
 
@@ -63,14 +65,14 @@ class Rows:
 
 
 def word_key(stem: str) -> int:
-    return zlib.crc32(stem.encode()) & ~1
+    dated = stem in DATE_STEMS or (not stem.isalpha() and any(map(str.isdigit, stem)))
+    return zlib.crc32(stem.encode()) & ~(PAIR | DATED) | DATED * dated
 
 
 @compiled
 def pair_key(first: int, second: int) -> int:
-    """Pairs have odd keys and words even ones."""
     mixed = (first * 0x2545F491 + second * 0x1B873593 + 0x632BE5AB) & 0x7FFFFFFFFFFFFFF
-    return ((mixed ^ (mixed >> 29)) & 0xFFFFFFFF) | 1
+    return (mixed ^ (mixed >> 29)) & 0xFFFFFFFC | (first | second) & DATED | PAIR
 
 
 class Lexicon:
@@ -81,7 +83,9 @@ class Lexicon:
 
     def __init__(self, language: Language) -> None:
         self.language = language
-        self.negation_keys = {word_key(stem) for stem in language.stems(list(language.negations))}
+        self.negation_keys = np.array(
+            [word_key(stem) for stem in language.stems(sorted(language.negations))], np.int64
+        )
         self._empty(4 * CACHED_WORDS)
 
     def _empty(self, slots: int) -> None:

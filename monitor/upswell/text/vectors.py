@@ -16,6 +16,8 @@ from upswell.text.tokens import Lexicon, Role, Rows
 # Centred vectors are whole numbers of this length. Their dot products are then exact in float32,
 # so no result depends on how posts were batched, and a vector takes one byte a dimension.
 LENGTH = 400
+_DIRECTION_STEPS = 4096
+_FEW_DIRECTIONS = 8
 # Names and typos break into many pieces and would outweigh the words that say what happened.
 _LONG_WORD_DAMPING = 0.25
 
@@ -129,7 +131,28 @@ def centre(vectors: Floats, mean: Floats) -> Ints:
 
 def cosines(vectors: Ints, directions: Floats) -> Floats:
     """Cosine of each centred vector with each unit direction, the same in any batch."""
-    steps = 4096
-    products: Floats = vectors.astype(np.float32) @ np.rint(directions * steps).astype(np.float32).T
-    products *= np.float32(1 / (steps * LENGTH))
+    steps = np.rint(directions * _DIRECTION_STEPS)
+    products: Floats
+    if len(directions) > _FEW_DIRECTIONS:
+        products = vectors.astype(np.float32) @ steps.astype(np.float32).T
+    else:  # a copy in floats would cost more than the product
+        products = _products(vectors, steps.astype(np.int16))
+    products *= np.float32(1 / (_DIRECTION_STEPS * LENGTH))
+    return products
+
+
+@compiled
+def dot(vector: Ints, other: Ints) -> int:
+    total = np.int32(0)
+    for d in range(len(other)):
+        total = np.int32(total + np.int32(vector[d]) * np.int32(other[d]))
+    return int(total)
+
+
+@compiled
+def _products(vectors: Ints, directions: Ints) -> Floats:
+    products = np.empty((len(vectors), len(directions)), np.float32)
+    for post in range(len(vectors)):
+        for k in range(len(directions)):
+            products[post, k] = dot(vectors[post], directions[k])
     return products

@@ -1,12 +1,12 @@
 """Name a topic with a phrase that its customers really wrote and that others seldom do."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from upswell.arrays import Floats, Ints
-from upswell.text.tokens import Lexicon, Role, Rows
+from upswell.arrays import Ints, compiled
+from upswell.text.tokens import Lexicon, Role, Rows, pair_key
 from upswell.topics.model import Model
 
 POSTS_READ = 80
@@ -15,10 +15,8 @@ _MOST_WORDS = 3  # small words aside
 _MOST_SMALL_WORDS = 2
 _WORDS_READ = 80  # of each post: its subject comes early
 _SHORTLIST = 12
-_LENGTH_BONUS = (0, 1.0, 2.4, 3.2)  # a phrase says more than a word, but far fewer people share it
+_LENGTH_BONUS = np.array([0, 1.0, 3.2, 4.5])  # a phrase says more, but far fewer people share it
 _RELEVANCE = 0.6  # Sievert and Shirley's weight of probability against lift
-
-_Phrase = tuple[int, ...]
 
 
 def top_words(model: Model, column: int) -> list[str]:
@@ -29,33 +27,35 @@ def top_words(model: Model, column: int) -> list[str]:
     return [model.spellings[slot] for slot in best if own[slot] >= 0.5]
 
 
-def shortlist(
-    lexicon: Lexicon, words: Rows, authors: Ints, usage: Callable[[Ints], Floats]
-) -> dict[str, float]:
+def shortlist(lexicon: Lexicon, words: Rows, authors: Ints, model: Model) -> dict[str, float]:
     """Candidate labels from a topic's posts, with their merit.
 
-    `usage` gives the share of all posts that use each term. A candidate needs several authors, so
-    that it neither describes nor reveals one person.
+    A candidate needs several authors, so that it neither describes nor reveals one person.
     """
-    users: dict[_Phrase, set[int]] = defaultdict(set)
-    spellings: dict[_Phrase, list[_Phrase]] = defaultdict(list)
-    for numbers, author in zip(words, authors.tolist(), strict=True):
-        for phrase, spelling in _phrases(lexicon, numbers[:_WORDS_READ]):
-            users[phrase].add(author)
-            spellings[phrase].append(spelling)
-    least = 3 if len(words) >= 8 else 2
-    shared = [phrase for phrase, people in users.items() if len(people) >= least]
-    keys = np.array(sorted({key for phrase in shared for key in phrase}), np.uint32)
-    lift = {
-        key: len(users.get((key,), ())) / len(words) / (used + 0.002)
-        for key, used in zip(keys.tolist(), usage(keys).tolist(), strict=True)
-    }
-    merits = {}
-    for phrase in shared:
-        telling = np.log(max(*(lift[key] for key in phrase), 1.05))
-        merits[phrase] = len(users[phrase]) ** 0.8 * _LENGTH_BONUS[len(phrase)] * telling
-    best = sorted(merits, key=lambda phrase: -merits[phrase])[:_SHORTLIST]
-    return {_spell(lexicon, spellings[phrase]): float(merits[phrase]) for phrase in best}
+    found = _phrases(words.starts, words.values, lexicon.roles, lexicon.keys, lexicon.negation_keys)
+    phrase, first, last, length = found[:, :4].T
+    _, sample, which = np.unique(phrase, return_index=True, return_inverse=True)
+    people = np.unique(authors, return_inverse=True)[1][
+        np.searchsorted(words.starts, first, "right") - 1
+    ]
+    users = np.bincount(np.unique(which * len(words) + people) // len(words), minlength=len(sample))
+    # A phrase is as telling as its most telling word. A one-word phrase's hash is that word's key.
+    keys = found[sample, 4:]
+    own = users[np.searchsorted(phrase[sample], keys).clip(max=len(sample) - 1)] * np.isin(
+        keys, phrase
+    )
+    lift = (
+        own / len(words) / (model.usage(keys.ravel().astype(np.uint32)).reshape(keys.shape) + 0.002)
+    )
+    merits = users**0.8 * _LENGTH_BONUS[length[sample]] * np.log(lift.max(axis=1, initial=1.05))
+    merits[users < (3 if len(words) >= 8 else 2)] = 0
+    chosen = {}
+    for best in np.argsort(-merits, kind="stable")[:_SHORTLIST]:
+        if merits[best] > 0:
+            spans = zip(first[which == best], last[which == best], strict=True)
+            spellings = Counter(tuple(words.values[a : b + 1].tolist()) for a, b in spans)
+            chosen[lexicon.join(spellings.most_common(1)[0][0])] = float(merits[best])
+    return chosen
 
 
 def choose(
@@ -71,26 +71,32 @@ def choose(
     return old if scores.get(old, 0) >= 0.7 * scores.get(best, 0) else best
 
 
-def _phrases(lexicon: Lexicon, numbers: Ints) -> Iterator[tuple[_Phrase, _Phrase]]:
-    """Each run of one to three words: its stems' keys, and its words as they were written."""
-    words, roles, keys = (
-        numbers.tolist(),
-        lexicon.roles[numbers].tolist(),
-        lexicon.keys[numbers].tolist(),
-    )
-    for first in range(len(words)):
-        if roles[first] != Role.WORD:
-            continue
-        phrase: _Phrase = ()
-        for last in range(first, min(first + _MOST_WORDS + _MOST_SMALL_WORDS, len(words))):
-            if roles[last] == Role.BREAK or len(phrase) == _MOST_WORDS:
-                break
-            if roles[last] != Role.SMALL:
-                phrase += (keys[last],)
-                if keys[last] not in lexicon.negation_keys:
-                    yield phrase, tuple(words[first : last + 1])
-
-
-def _spell(lexicon: Lexicon, spellings: list[_Phrase]) -> str:
-    numbers, _ = Counter(spellings).most_common(1)[0]
-    return lexicon.join(numbers)
+@compiled
+def _phrases(starts: Ints, words: Ints, roles: Ints, keys: Ints, negations: Ints) -> Ints:
+    """Each run of one to three words: its hash, first and last place, length and word keys."""
+    found, count = np.zeros((_MOST_WORDS * len(words), 4 + _MOST_WORDS), np.int64), 0
+    stems = np.zeros(_MOST_WORDS, np.int64)
+    for post in range(len(starts) - 1):
+        end = min(starts[post + 1], starts[post] + _WORDS_READ)
+        for first in range(starts[post], end):
+            stems[:], length, phrase = 0, 0, 0
+            for last in range(first, min(first + _MOST_WORDS + _MOST_SMALL_WORDS, end)):
+                role, key = roles[words[last]], keys[words[last]]
+                if (
+                    role == Role.BREAK
+                    or length == _MOST_WORDS
+                    or (not length and role != Role.WORD)
+                ):
+                    break
+                if role == Role.SMALL:
+                    continue
+                if key in stems:
+                    break
+                stems[length], phrase = key, pair_key(phrase, key) if length else key
+                length += 1
+                if key not in negations:
+                    found[count, 0], found[count, 1] = phrase, first
+                    found[count, 2], found[count, 3] = last, length
+                    found[count, 4:] = stems
+                    count += 1
+    return found[:count]

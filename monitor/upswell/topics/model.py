@@ -70,6 +70,16 @@ class Model:
         """Each term's row in `counts`, or -1."""
         return _slots(keys, self.terms, self._buckets)
 
+    def usage(self, keys: Ints) -> Floats:
+        """The share of all posts that use each term."""
+        used: Floats = np.append(self.term_totals, 0)[self.slots(keys)]
+        return used / max(float(self.sizes.sum()), 1)
+
+    @cached_property
+    def term_totals(self) -> Floats:
+        totals: Floats = self.counts.sum(axis=1)
+        return totals
+
     @cached_property
     def _buckets(self) -> Ints:
         return np.searchsorted(self.terms, np.arange(2**16 + 1) << 16).astype(np.int32)

@@ -15,7 +15,8 @@ from upswell.topics.model import Model
 MOST_TERMS = 20_000
 AUTHORS_TO_ADMIT = 3  # keeps out typos, and words that would point at one person
 _MOST_WAITING = 100_000
-_PHRASE_POSTS = 5
+_PHRASE_STRIDE = 3  # gensim counts in Python, and a phrase worth knowing is in many posts
+_PHRASE_POSTS = 4
 _PHRASE_NPMI = 0.35  # "still waiting" passes; "order today" does not
 _MOST_PHRASE_COUNTS = 60_000
 _SIGHTINGS = {"term": pl.UInt32, "author": pl.Int64}
@@ -67,6 +68,7 @@ class Vocabulary:
     def _admit_phrases(
         self, known: dict[int, str], lexicon: Lexicon, words: Rows
     ) -> dict[int, str]:
+        words = words.take(np.arange(0, len(words), _PHRASE_STRIDE if len(words) > 100 else 1))
         familiar = np.isin(lexicon.keys[words.values], list(known))
         clauses = list(lexicon.clauses(words, familiar))
         self._phrases.add_vocab(clauses)

@@ -4,7 +4,7 @@ import numpy as np
 
 from upswell.arrays import Floats, Ints, compiled, unit
 from upswell.text.corpus import Signature
-from upswell.text.vectors import LENGTH
+from upswell.text.vectors import LENGTH, dot
 from upswell.trends.window import Window
 
 _WIDEST = 5_000  # posts; a signature is drawn from no more than these
@@ -18,11 +18,8 @@ def nearest(vectors: Ints, first: int, last: int, target: Ints, count: int) -> t
     dots = np.empty(last - first, np.int32)
     levels = np.zeros(1024, np.int32)
     for i in range(len(dots)):
-        row, dot = vectors[first + i], np.int32(0)
-        for d in range(len(target)):
-            dot = np.int32(dot + np.int32(row[d]) * np.int32(target[d]))
-        dots[i] = dot
-        levels[max(int(dot), 0) >> 8] += 1
+        dots[i] = dot(vectors[first + i], target)
+        levels[max(dots[i], 0) >> 8] += 1
     level, found = len(levels), 0
     while level > 0 and found < count:
         level -= 1

@@ -6,6 +6,7 @@
 import numpy as np
 
 from upswell.arrays import Floats, Ints, compiled
+from upswell.text.tokens import DATED
 
 LEAST_POSTS = 5
 # Real subjects wander from week to week by about this variance, however many posts they have.
@@ -75,6 +76,8 @@ def term_surprise(
     keys, spans = np.full(len(posts), -1, np.int64), np.zeros(len(posts), np.int64)
     for i in range(len(posts)):
         for term in terms[starts[posts[i]] : starts[posts[i] + 1]]:
+            if term & DATED:
+                continue
             row = counts[term & (len(counts) - 1)]
             for span in range(len(chances)):
                 if row[span] >= LEAST_POSTS and row[span] > 1.5 * row[-1] * chances[span]:

@@ -82,6 +82,13 @@ class Window:
     def posts_between(self, first: int, last: int) -> float:
         return float(self.weights[first:last].sum(dtype=np.float64))
 
+    def sampled_ticks(self) -> frozenset[int]:
+        """The start of each tick that has posts which are not held."""
+        visible = slice(self.start, self.end)
+        return frozenset(
+            (np.unique(self.times[visible][self.weights[visible] > 1] // TICK) * TICK).tolist()
+        )
+
     def append(self, posts: pl.DataFrame, corpus: Corpus) -> None:
         """Load posts that are no older than any held. Row numbers may change."""
         self._make_room(posts.height, len(corpus.terms.values))

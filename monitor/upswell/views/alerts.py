@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from upswell.calendar import Calendar
 from upswell.records import Incident
 from upswell.store import incidents, posts
+from upswell.views.segments import incident_segment
 
 QUOTES = 3
 
@@ -14,6 +15,11 @@ QUOTES = 3
 def quotes(connection: Connection, incident: Incident) -> list[str]:
     """Its most typical posts that are still stored, each different from the others."""
     return list(dict.fromkeys(posts.texts(connection, incident.evidence[: 4 * QUOTES])))[:QUOTES]
+
+
+def _segment(connection: Connection, incident: Incident) -> dict[str, str] | None:
+    shown = incident_segment(connection, incident)
+    return dict(zip(("field", "value"), shown, strict=True)) if shown else None
 
 
 def alert_records(connection: Connection, calendar: Calendar) -> list[dict[str, Any]]:
@@ -41,7 +47,7 @@ def alert_records(connection: Connection, calendar: Calendar) -> list[dict[str, 
             "rate": i.unit and {"value": i.rate, "low": i.low, "high": i.high, "unit": i.unit},
             "posts_change": i.posts_change,
             "orders_change": i.orders_change,
-            "segment": i.segment_field and {"field": i.segment_field, "value": i.segment_value},
+            "segment": _segment(connection, i),
             "quotes": quotes(connection, i),
             "post_ids": [key.id for key in i.evidence],
         }

@@ -9,7 +9,7 @@ from upswell.calendar import Calendar, day_number
 from upswell.records import Incident
 from upswell.store import counts, people, posts
 from upswell.trends.rates import per_10k_orders
-from upswell.views.rates import _orders as orders_by_segment
+from upswell.views.rates import orders_by_segment
 
 LEAST_PEOPLE = 5
 OTHER = "other"
