@@ -100,6 +100,9 @@ class Courier:
         summary = pacing.summarise(rows)
         folded = [{"folded": row.key, "payload": without_quotes(row.message)} for row in rows]
         with self._storage.write() as connection:
+            waiting = set(connection.scalars(select(self._table.c.key).where(self._waiting)))
+            if not waiting.issuperset(row.key for row in rows):
+                return  # this process was paused, and another has dealt with them
             connection.execute(
                 self._table.update()
                 .where(self._table.c.key == bindparam("folded"))
@@ -150,7 +153,9 @@ class Courier:
         self._unrecorded.append(early.values(next_attempt_at=until))
 
     def _note(self, key: str, **values: object) -> None:
-        self._unrecorded.append(self._table.update().where(self._table.c.key == key).values(values))
+        """What another process has settled meanwhile stands."""
+        row = self._table.update().where(self._table.c.key == key, self._waiting)
+        self._unrecorded.append(row.values(values))
 
     def _record(self) -> None:
         if self._unrecorded:

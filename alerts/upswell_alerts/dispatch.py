@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from sqlalchemy import Table
@@ -43,11 +44,11 @@ class Dispatcher:
         self._threads: list[tuple[threading.Thread, threading.Event]] = []
 
     def start(self) -> None:
-        """Returns at once. May follow `stop`. Raises if the store cannot be written."""
+        """Returns at once, without touching the store. May follow `stop`."""
         if self._threads:
             return
-        self._fail_orphans()
         self._stopping = threading.Event()
+        threading.Thread(target=self._tidy, args=(self._stopping,), daemon=True).start()
         for name in self._couriers:
             woken = threading.Event()
             thread = threading.Thread(
@@ -92,6 +93,12 @@ class Dispatcher:
                 delay, failing = None, True
             woken.wait(POLL_SECONDS if delay is None else min(delay, POLL_SECONDS))
             woken.clear()
+
+    def _tidy(self, stopping: threading.Event) -> None:
+        while not stopping.is_set():
+            with suppress(Exception):  # the couriers say that the store is away
+                return self._fail_orphans()
+            stopping.wait(POLL_SECONDS)
 
     def _fail_orphans(self) -> None:
         table = self._storage.table

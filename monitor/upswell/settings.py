@@ -84,6 +84,18 @@ class HttpSettings(Section):
     port: int = Field(default=9464, ge=0, le=65535)
 
 
+class DaemonSettings(Section):
+    batch_records: int = Field(default=10_000, ge=1, le=100_000)
+    lease_seconds: float = Field(default=15, ge=2, le=600)
+    stall_seconds: float = Field(default=120, ge=1)  # without progress, before /healthz fails
+
+
+class FeedSettings(Section):
+    silence_minutes: float | None = Field(default=None, gt=0, le=10**6)  # None: learned
+    orders_days: int = Field(default=3, ge=1, le=10**4)
+    grace_minutes: float = Field(default=10, gt=0, le=1440)
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix=_PREFIX,
@@ -103,6 +115,8 @@ class Settings(BaseSettings):
     store: StoreSettings = StoreSettings()
     privacy: PrivacySettings = PrivacySettings()
     http: HttpSettings = HttpSettings()
+    daemon: DaemonSettings = DaemonSettings()
+    feed: FeedSettings = FeedSettings()
     slack: SlackSettings = SlackSettings()
     email: EmailSettings = EmailSettings()
     webhook: WebhookSettings = WebhookSettings()

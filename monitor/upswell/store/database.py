@@ -1,5 +1,6 @@
 """Open a state, bring it up to date, and hand out transactions."""
 
+import re
 import secrets
 import threading
 from collections.abc import Iterator
@@ -26,6 +27,16 @@ _SQLITE_PRAGMAS = (
     "cache_size = -32000",
     "journal_size_limit = 67108864",
 )
+# A server that has gone silent is noticed within a minute. The URL's own options win.
+_POSTGRES_OPTIONS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "20",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "60000",
+    "client_encoding": "utf8",
+}
+_STRAY_AT = re.compile(r"://[^:/]*:[^@]*@.*@")  # the password's end would be shown as the host
 
 
 @dataclass(frozen=True)
@@ -55,9 +66,35 @@ class Store:
         self.engine.dispose()
 
 
-def open_store(folder: Path, settings: Settings) -> Store:
+def open_store(folder: Path, settings: Settings, application: str = "upswell") -> Store:
     """Create or migrate the state. Raises InputError if the settings contradict it."""
-    engine = _engine(folder, settings)
+    file = sqlite_file(folder, settings)
+    engine = _sqlite(file) if file else _postgres(_url(folder, settings), application)
+    try:
+        return _open(engine, settings)
+    except BaseException:
+        engine.dispose()
+        raise
+
+
+def sqlite_file(folder: Path, settings: Settings) -> Path | None:
+    """The state's file, made if need be. None for PostgreSQL."""
+    url = _url(folder, settings)
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return None
+    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
+        raise InputError("store.url must be postgresql://user@host/database or sqlite:///file.")
+    file = Path(str(url.database))
+    try:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not file.exists():
+            file.touch(mode=0o600)  # SQLite gives its log the same mode
+    except OSError as error:
+        raise InputError(f"Cannot keep the state in {file.parent}: {error.strerror}.") from error
+    return file
+
+
+def _open(engine: Engine, settings: Settings) -> Store:
     with _transaction(engine, write=False) as connection:
         found = _format(connection)
     if found != FORMAT:
@@ -82,26 +119,20 @@ def _agree(section: str, given: Any, stored: Any, remedy: str) -> None:
             )
 
 
-def _engine(folder: Path, settings: Settings) -> Engine:
-    url = URL.create("sqlite", database=str(folder / SQLITE_FILE))
-    if settings.store.url:
-        try:
-            url = make_url(settings.store.url.get_secret_value())
-        except (ArgumentError, ValueError):
-            raise InputError(
-                "store.url is no URL. Write postgresql://user@host/database."
-            ) from None
-    if url.get_backend_name() in ("postgresql", "postgres"):
-        return _postgres(url)
-    if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise InputError("store.url must be postgresql://user@host/database or sqlite:///file.")
-    file = Path(str(url.database))
+def _url(folder: Path, settings: Settings) -> URL:
+    if not settings.store.url:
+        return URL.create("sqlite", database=str(folder / SQLITE_FILE))
+    given = settings.store.url.get_secret_value().strip()
+    if _STRAY_AT.search(given):
+        raise InputError("store.url has an @ after its password began. Write it as %40.")
     try:
-        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not file.exists():
-            file.touch(mode=0o600)  # SQLite gives its log the same mode
-    except OSError as error:
-        raise InputError(f"Cannot keep the state in {file.parent}: {error.strerror}.") from error
+        return make_url(given)
+    except (ArgumentError, ValueError):
+        raise InputError("store.url is no URL. Write postgresql://user@host/database.") from None
+
+
+def _sqlite(file: Path) -> Engine:
+    url = URL.create("sqlite", database=str(file))
     engine = create_engine(url, hide_parameters=True, connect_args={"isolation_level": None})
 
     @event.listens_for(engine, "connect")
@@ -112,10 +143,11 @@ def _engine(folder: Path, settings: Settings) -> Engine:
     return engine
 
 
-def _postgres(url: URL) -> Engine:
+def _postgres(url: URL, application: str) -> Engine:
+    options = {**_POSTGRES_OPTIONS, **url.query, "application_name": application}
     try:
         return create_engine(
-            url.set(drivername="postgresql+psycopg"),
+            url.set(drivername="postgresql+psycopg", query=options),
             hide_parameters=True,
             paramstyle="format",
             pool_pre_ping=True,

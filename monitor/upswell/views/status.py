@@ -34,9 +34,7 @@ def status(connection: Connection, calendar: Calendar) -> dict[str, Any]:
             "rejected": rejects.count_by_kind(connection).get("order", 0),
         },
         "unit": "per_10k_orders" if order_days else "share_of_posts",
-        "topics": sum(
-            t.status == "active" and t.counted_as is None for t in topics.read(connection).values()
-        ),
+        "topics": active_topics(connection),
         "model_version": current.model_version,
         "alerts": {
             "raised": len(raised),
@@ -48,6 +46,11 @@ def status(connection: Connection, calendar: Calendar) -> dict[str, Any]:
         "synthetic": current.synthetic,
         "notes": _notes(outcomes["counted"], (last or 0) - (first or 0), current, bool(order_days)),
     }
+
+
+def active_topics(connection: Connection) -> int:
+    known = topics.read(connection).values()
+    return sum(topic.status == "active" and topic.counted_as is None for topic in known)
 
 
 def _notes(counted: int, history: int, current: state.State, has_orders: bool) -> list[str]:

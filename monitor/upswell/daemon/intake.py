@@ -1,0 +1,174 @@
+"""The ingest loop, which every worker runs: poll, redact, store, and look how far it has come."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from upswell.calendar import moment_of, tick_start
+from upswell.daemon import clock
+from upswell.daemon.health import Health
+from upswell.daemon.metrics import Instruments
+from upswell.daemon.watermark import Position, Watermark
+from upswell.pipeline.ingest import Ingester
+from upswell.pipeline.privacy import redact_batch
+from upswell.settings import Settings
+from upswell.store import arrivals, posts, state
+from upswell.store.database import Store
+from upswell_connectors.kafka import KafkaSource
+from upswell_connectors.records import Batch, Gap, join_batches
+
+_GATHER_S = 0.25  # a batch costs much the same at one post as at a few hundred
+_POLL_EVERY_S = 0.05
+_SURVEY_EVERY_S, _IDLE_SURVEY_EVERY_S = 1.0, 1.8
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 5.0
+# Each publication recounts all that lies ahead of the evaluator, so a backlog is read in step
+# with it. A live feed never waits, nor does any for an evaluator that has stopped moving.
+_BACKLOG_OFFSETS = 20_000
+_AHEAD_POSTS = 100_000
+_EVALUATOR_PATIENCE_S = 30.0
+
+
+@dataclass(frozen=True)
+class Survey:
+    position: Position
+    watermark: int | None
+
+
+class Intake:
+    """Other threads may read `survey`, which is None while Kafka or the store is away."""
+
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        health: Health,
+        instruments: Instruments,
+        on_gaps: Callable[[Sequence[Gap]], None],
+    ) -> None:
+        self._store, self._health, self._instruments = store, health, instruments
+        self._on_gaps, self._batch_records = on_gaps, settings.daemon.batch_records
+        self._ingester = Ingester(store, settings)
+        shared = store.engine.dialect.name == "postgresql"
+        self._source = KafkaSource(
+            settings.kafka, store.calendar.zone, self._offsets, clock.now, shared=shared
+        )
+        self._watermark = Watermark(settings.kafka.posts_topics)
+        self.survey: Survey | None = None
+        self._surveyed_at = float("-inf")
+        self._evaluator_moved_at = time.monotonic()
+        self._stored_since_survey = self._far_ahead = False
+
+    def run(self, stopping: threading.Event) -> None:
+        delay = _FIRST_RETRY_S
+        while not stopping.is_set():
+            done = False
+            with self._health.attempt("ingest"):
+                self._turn(stopping)
+                done = True
+            if done:
+                delay = _FIRST_RETRY_S
+            else:
+                self.survey = None
+                self._source.rewind()
+                stopping.wait(delay)
+                delay = min(2 * delay, _LONGEST_RETRY_S)
+        try:
+            self._source.mirror()
+        finally:
+            self._source.close()
+
+    def _turn(self, stopping: threading.Event) -> None:
+        if self._far_ahead:
+            stopping.wait(_GATHER_S)
+            self._look()
+            return
+        # After a failure, the same messages must come again before the fault counts as mended.
+        batch = self._gather(_GATHER_S if self.survey else _SURVEY_EVERY_S)
+        if batch:
+            self._store_batch(batch)
+        age = time.monotonic() - self._surveyed_at
+        every = _SURVEY_EVERY_S if batch else _IDLE_SURVEY_EVERY_S
+        if age >= every or (self._stored_since_survey and not batch):
+            self._look()
+
+    def _gather(self, wait_s: float) -> Batch | None:
+        parts: list[Batch] = []
+        room, deadline = self._batch_records, time.monotonic() + wait_s
+        while room > 0 and (left := deadline - time.monotonic()) > 0:
+            part = self._source.poll(left, room)
+            if not part.spans and not part.gaps:
+                break
+            if not parts:
+                deadline = time.monotonic() + _GATHER_S
+            parts.append(part)
+            room -= part.posts.height + part.orders.height + len(part.rejects)
+            if room > 0 and not self.backlog:
+                time.sleep(_POLL_EVERY_S)
+        return join_batches(parts) if parts else None
+
+    def _store_batch(self, batch: Batch) -> None:
+        if batch.gaps:  # first, so that no crash can pass over them in silence
+            self._on_gaps(batch.gaps)
+        with self._instruments.batch_seconds.time():
+            outcome = self._ingester.ingest(redact_batch(batch, self._store.secret), clock.now())
+        for name, count in vars(outcome).items():
+            self._instruments.posts.labels(name).inc(count)
+        self._instruments.orders.inc(batch.orders.height)
+        self._instruments.gaps.inc(len(batch.gaps))
+        self._health.progressed("ingest")
+        self._stored_since_survey = True
+
+    @property
+    def backlog(self) -> bool:
+        return self.survey is not None and self.survey.position.lag > _BACKLOG_OFFSETS
+
+    def _look(self) -> None:
+        before, position = self.survey, self._position()
+        self._surveyed_at, self._far_ahead = time.monotonic(), False
+        missing = self._source.missing_topics
+        self._health.report("kafka", self._source.problem)
+        self._health.report("topics", f"waiting for {', '.join(missing)}" if missing else None)
+        self._health.started()
+        if position is None:
+            self.survey = None
+            return
+        self.survey = Survey(position, self._watermark.at(position))
+        if self._stored_since_survey:
+            self._source.mirror()
+            self._stored_since_survey = False
+        if before:
+            self._far_ahead = self._is_far_ahead(self.survey, before.position)
+            if self._far_ahead or not (self._source.problem or _stuck(position, before.position)):
+                self._health.progressed("ingest")
+
+    def _position(self) -> Position | None:
+        with self._store.read() as connection:
+            current = state.read(connection)
+            reached, stored_at = posts.time_reached(connection), arrivals.last_stored(connection)
+            latest = arrivals.times_reached(connection)
+        if (partitions := self._source.partitions()) is None:
+            return None
+        cursors = (current.batch, current.revision, current.evaluated_until)
+        return Position(moment_of(clock.now()), *cursors, reached, stored_at, latest, partitions)
+
+    def _is_far_ahead(self, survey: Survey, before: Position) -> bool:
+        evaluated, now = survey.position.evaluated_until, time.monotonic()
+        ahead = posts.between(evaluated or 0, tick_start(survey.watermark or 0))
+        far = False
+        if self.backlog:
+            with self._store.read() as connection:
+                far = posts.count(connection, ahead, most=_AHEAD_POSTS) == _AHEAD_POSTS
+        if not far or evaluated != before.evaluated_until:
+            self._evaluator_moved_at = now
+        return far and now - self._evaluator_moved_at < _EVALUATOR_PATIENCE_S
+
+    def _offsets(self) -> dict[tuple[str, int], int]:
+        with self._store.read() as connection:
+            return state.offsets(connection)
+
+
+def _stuck(now: Position, before: Position) -> bool:
+    """Whether a partition had messages to read, and none of them has been."""
+    waiting = {(p.topic, p.partition, p.stored) for p in before.partitions if p.lag}
+    return any((p.topic, p.partition, p.stored) in waiting for p in now.partitions if p.lag)
