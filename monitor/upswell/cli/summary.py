@@ -1,18 +1,41 @@
 """What `replay` and `demo` say when they are done."""
 
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
 from upswell.cli import tables
-from upswell.cli.output import say
+from upswell.cli.output import say, tell
 from upswell.pipeline.ingest import Outcome
 from upswell.records import UNASSIGNED
+from upswell.report.weekly import REPORT_FILE, write_report
+from upswell.settings import Settings
 from upswell.store.database import Store
 from upswell.views.alerts import alert_records
 from upswell.views.standings import standings
 from upswell.views.status import status
+from upswell_connectors.errors import InputError
 
 _TOP_TOPICS, _MOVERS, _ALERTS = 10, 5, 12
 
 
-def show_summary(store: Store, outcome: Outcome) -> None:
+def show_summary(store: Store, *rest: Any) -> None:
+    (_show_tables if len(rest) == 1 else _show_summary)(store, *rest)
+
+
+def _show_summary(store: Store, settings: Settings, outcome: Outcome, state_folder: Path) -> None:
+    """Print the week's tables, then write the report into the state folder."""
+    _show_tables(store, outcome)
+    path = state_folder / REPORT_FILE
+    try:
+        write_report(path, store, settings, datetime.now(UTC))
+    except InputError as error:  # the posts are stored, so the replay itself has succeeded
+        tell(f"{error} Use `upswell report --out FILE`.")
+    else:
+        say(f"Report: {path.absolute()}")
+
+
+def _show_tables(store: Store, outcome: Outcome) -> None:
     with store.read() as connection:
         week, alerts = standings(connection), alert_records(connection, store.calendar)
         notes = status(connection, store.calendar)["notes"]

@@ -23,6 +23,7 @@ from upswell_connectors.errors import InputError
 
 # Control characters, and those that reorder the text around them.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_OPENING = b"<!doctype html>"
 
 
 def write_page(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:
@@ -30,11 +31,11 @@ def write_page(path: Path, title: str, lead: str, sections: Sequence[Section]) -
     write_private(path, render("sections.html", title=title, lead=lead, sections=sections))
 
 
-def render(template: str, **context: Any) -> str:
-    """Fill a template that extends page.html."""
+def render(template: str, own_scripts: Sequence[str] = (), /, **context: Any) -> str:
+    """Fill a template that extends page.html. No script runs but those named."""
     scripts = [
         files("plotly").joinpath("package_data", "plotly.min.js").read_text("utf-8"),
-        _asset("page.js"),
+        *map(_asset, ("page.js", *own_scripts)),
     ]
     digests = (base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts)
     allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
@@ -43,7 +44,7 @@ def render(template: str, **context: Any) -> str:
         f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
         "base-uri 'none'; form-action 'none'"
     )
-    shell = {"scripts": map(Markup, scripts), "styles": Markup(_asset("page.css"))}
+    shell = {"scripts": map(Markup, scripts), "asset": lambda name: Markup(_asset(name))}
     return _environment().get_template(template).render(context, policy=policy, **shell)
 
 
@@ -53,6 +54,8 @@ def write_private(path: Path, page: str) -> None:
         if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
             path.write_bytes(page.encode())
             return
+        if not _replaceable(path):
+            raise InputError(f"{path} is not a web page, so it was kept. Name a .html file.")
         target = path.resolve()
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".upswell-")
@@ -64,6 +67,14 @@ def write_private(path: Path, page: str) -> None:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
+
+
+def _replaceable(path: Path) -> bool:
+    """A slip of the hand must not cost an export or the state."""
+    if path.suffix.lower() in (".html", ".htm") or not path.exists():
+        return True
+    with path.open("rb") as file:
+        return file.read(len(_OPENING)) in (b"", _OPENING)
 
 
 def _asset(name: str) -> str:

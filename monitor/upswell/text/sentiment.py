@@ -12,10 +12,10 @@ from statistics import fmean
 from upswell_alerts.settings import Tone
 
 LANGUAGE = "en"  # of both lexicons
-CLEAR = 0.05  # VADER's own line between neutral and the rest
+_CLEAR = 0.05  # VADER's own line between neutral and the rest
 _READ_CHARS = 1000  # VADER's time grows with the square of a text's length
 # By default praise is sent to nobody, so a complaint taken for praise would go unheard.
-_PRAISE, _PRAISE_SHARE = 0.25, 0.7
+_PRAISE, _PRAISE_SHARE = 0.2, 0.6
 # Courtesy outweighs a grievance in both lexicons: "thanks, but my refund has not arrived".
 _GRIEVANCE = re.compile(
     r"\?|n['’]t\b|\b(but|however|although|unfortunately|not|no|never|nothing|nobody|cannot|cant"
@@ -27,17 +27,16 @@ _GRIEVANCE = re.compile(
 
 def polarity(texts: Sequence[str]) -> list[float]:
     """The mean of VADER and TextBlob for each text, from -1 to 1."""
-    scorers = _scorers() if texts else ()
-    return [fmean(score(_shortened(text)) for score in scorers) for text in texts]
+    return [fmean(_scores(text)) for text in texts]
 
 
 def tones(texts: Sequence[str]) -> list[Tone]:
     """Each text's tone. Kind words around a question, a denial or a request are not praise."""
-    return [_tone_of(text, score) for text, score in zip(texts, polarity(texts), strict=True)]
+    return [_tone_of(text) for text in texts]
 
 
 def tone(texts: Sequence[str]) -> Tone:
-    """A group's tone: positive only if nearly all of it is praise."""
+    """A group's tone: positive only if most of it is praise."""
     return overall(tones([text for text in texts if text.strip()]))
 
 
@@ -45,21 +44,23 @@ def overall(each: Sequence[Tone]) -> Tone:
     if not each:
         return "unknown"
     positive, negative = (each.count(side) / len(each) for side in ("positive", "negative"))
-    if positive >= _PRAISE_SHARE:
+    if positive >= _PRAISE_SHARE and negative < positive / 4:
         return "positive"
     return "negative" if negative >= 1 / 3 and negative > positive else "neutral"
 
 
-def _tone_of(text: str, score: float) -> Tone:
-    if score >= _PRAISE and not _GRIEVANCE.search(text):
+def _tone_of(text: str) -> Tone:
+    scores = _scores(text)
+    # Both must agree: to VADER alone, "my gift card is empty" is good news.
+    if min(scores) >= _PRAISE and not _GRIEVANCE.search(text):
         return "positive"
-    return "negative" if score <= -CLEAR else "neutral"
+    return "negative" if fmean(scores) <= -_CLEAR else "neutral"
 
 
-def _shortened(text: str) -> str:
-    """A long review gives its verdict at the start or the end."""
-    half = _READ_CHARS // 2
-    return text if len(text) <= _READ_CHARS else f"{text[:half]} {text[-half:]}"
+def _scores(text: str) -> list[float]:
+    if len(text) > _READ_CHARS:  # a long review gives its verdict at the start or the end
+        text = f"{text[: _READ_CHARS // 2]} {text[-_READ_CHARS // 2 :]}"
+    return [score(text) for score in _scorers()]
 
 
 @cache
