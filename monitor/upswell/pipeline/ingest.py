@@ -1,5 +1,6 @@
 """The ingest transaction: posts, counts, orders, rejects and offsets, all or nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -49,10 +50,14 @@ class Ingester:
         self._version = 0
         self._model = Model.empty(np.zeros(self._featuriser.encoder.dimensions, np.float32))
 
-    def ingest(self, batch: Redacted, now: datetime) -> Outcome:
-        """Raises Overtaken if the batch's offsets are stale."""
+    def ingest(
+        self, batch: Redacted, now: datetime, also: Callable[[Connection], None] | None = None
+    ) -> Outcome:
+        """Raises Overtaken if the batch's offsets are stale. `also` joins the transaction."""
         scored = self._score(batch.posts) if batch.posts.height else None
         with self._store.write() as connection:
+            if also:
+                also(connection)
             state.advance_offsets(connection, batch.spans)
             orders.add(connection, batch.orders)
             erased = tombstones.erased_rejects(connection, self._store.secret, batch.rejects)
