@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Numeric, Table, func, select
 
 from upswell.calendar import Calendar
 from upswell.store import bulk, counts, schema
-from upswell.store.schema import history_rates, history_topics, history_weeks
+from upswell.store.schema import history_rates, history_segments, history_topics, history_weeks
 
 
 def stamps(connection: Connection, calendar: Calendar) -> dict[int, str]:
@@ -44,13 +44,15 @@ def save(
     first_week: int,
     stamps: dict[int, str],
     rates: pl.DataFrame,
+    segments: pl.DataFrame,
     topics: pl.DataFrame,
 ) -> None:
-    """Replace the rates from a week on, and every topic's standing."""
+    """Replace the rates from a week on, and every topic's segments and standing."""
     connection.execute(history_rates.delete().where(history_rates.c.week >= first_week))
-    connection.execute(history_topics.delete())
-    connection.execute(history_weeks.delete())
+    for table in (history_segments, history_topics, history_weeks):
+        connection.execute(table.delete())
     _insert(connection, history_rates, rates)
+    _insert(connection, history_segments, segments)
     _insert(connection, history_topics, topics)
     _insert(
         connection, history_weeks, pl.DataFrame({"week": stamps.keys(), "stamp": stamps.values()})

@@ -274,17 +274,30 @@ history_rates = Table(
     metadata,
     _key("week", Integer),
     _key("topic_id", Integer),
-    _key("field", String),  # as in `counts`
-    _key("value", String),
     _required("posts", BigInteger),
     _required("all_posts", BigInteger),
     Column("orders", BigInteger),
-    Column("segment_orders", Boolean),  # `orders` are the segment's own, and not all orders
     Column("per_10k_orders", Double),
     Column("low", Double),
     Column("high", Double),
     Column("share", Double),
     _required("model_version", Integer),
+)
+
+history_segments = Table(
+    "history_segments",
+    metadata,
+    _key("topic_id", Integer),
+    _key("field", String),
+    _key("value", String),
+    _required("since", Integer),  # the first of the recent weeks that it covers
+    _required("posts", BigInteger),
+    Column("share", Double),
+    Column("usual_share", Double),
+    Column("per_10k_orders", Double),
+    Column("low", Double),
+    Column("high", Double),
+    Column("segment_orders", Boolean),  # the rate is of the segment's own orders
 )
 
 history_topics = Table(

@@ -3,15 +3,19 @@
 import polars as pl
 from sqlalchemy import Connection
 
+from upswell.calendar import Calendar, date_of
 from upswell.records import UNASSIGNED
 from upswell.store import counts, history, topics
 from upswell.store.database import Store
 from upswell.views.rates import weekly_rates
+from upswell.views.segments import topic_segments
 from upswell.views.standings import standings
 
 # Whether a week's orders are whole depends on its neighbours, and the first's on the month after.
 _NEIGHBOURS = 2
 _OPENING_WEEKS = 5
+_SEGMENT_WEEKS = 4  # in one week alone, most segments of a small topic would be folded
+_SEGMENTS_SHOWN = 12  # of each field, for each topic
 
 
 def refresh(store: Store) -> bool:
@@ -26,11 +30,12 @@ def refresh(store: Store) -> bool:
         if stamps == saved:
             return False
         first_week = _first_to_restate(connection, stamps, saved)
-        rates, standing = _rates(connection, first_week), _topics(connection)
+        rates = weekly_rates(connection, first_week=first_week)
+        segments, standing = _segments(connection, store.calendar), _topics(connection)
     with store.write() as connection:
         if history.saved_stamps(connection) != saved:  # another process has refreshed meanwhile
             return False
-        history.save(connection, first_week, stamps, rates, standing)
+        history.save(connection, first_week, stamps, rates, segments, standing)
     return True
 
 
@@ -40,8 +45,12 @@ def _first_to_restate(connection: Connection, stamps: dict[int, str], saved: dic
     return before[-_NEIGHBOURS] if len(before) >= _OPENING_WEEKS else 0
 
 
-def _rates(connection: Connection, first_week: int) -> pl.DataFrame:
-    return weekly_rates(connection, "", first_week).with_columns(field=pl.lit(""), value=pl.lit(""))
+def _segments(connection: Connection, calendar: Calendar) -> pl.DataFrame:
+    weeks = [date_of(w.week) for w in counts.all_weeks(connection)[-_SEGMENT_WEEKS:]]
+    if not weeks:
+        return pl.DataFrame()
+    rows = topic_segments(connection, calendar, weeks[0], weeks[-1], most=_SEGMENTS_SHOWN)
+    return rows.with_columns(since=weeks[0])
 
 
 def _topics(connection: Connection) -> pl.DataFrame:

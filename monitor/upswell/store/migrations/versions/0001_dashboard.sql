@@ -5,7 +5,9 @@ CREATE VIEW dashboard.topics AS
 SELECT t.topic_id,
        coalesce(nullif(t.name, ''), nullif(t.label, ''), 'topic ' || t.topic_id) AS label,
        (SELECT string_agg(word, ', ') FROM json_array_elements_text(t.words) AS word) AS words,
-       t.theme, t.origin, t.status,
+       t.theme, t.origin,
+       CASE WHEN t.counted_as IS NULL THEN t.status
+            WHEN t.counted_as = 0 THEN 'noise' ELSE 'merged' END AS status,
        coalesce(h.shown_as, t.topic_id) AS shown_as,
        to_timestamp(t.created_at / 1e6) AS created_at
 FROM topics t LEFT JOIN history_topics h USING (topic_id)
@@ -17,16 +19,12 @@ SELECT date '1970-01-01' + r.week AS week,
        (date '1970-01-01' + r.week)::timestamp AT TIME ZONE s.zone AS starts_at,
        r.topic_id, t.label, r.posts, r.all_posts, r.orders,
        r.per_10k_orders, r.low, r.high, r.share, r.model_version
-FROM history_rates r JOIN dashboard.topics t USING (topic_id) CROSS JOIN state s
-WHERE r.field = '';
+FROM history_rates r JOIN dashboard.topics t USING (topic_id) CROSS JOIN state s;
 
 CREATE VIEW dashboard.segments AS
-SELECT date '1970-01-01' + r.week AS week,
-       (date '1970-01-01' + r.week)::timestamp AT TIME ZONE s.zone AS starts_at,
-       r.topic_id, r.field, r.value, r.posts, r.orders, r.segment_orders,
-       r.per_10k_orders, r.low, r.high
-FROM history_rates r CROSS JOIN state s
-WHERE r.field <> '';
+SELECT date '1970-01-01' + since AS since, topic_id, field, value, posts, share, usual_share,
+       per_10k_orders, low, high, segment_orders
+FROM history_segments;
 
 CREATE VIEW dashboard.standings AS
 SELECT date '1970-01-01' + h.week AS week, h.topic_id, t.label,
@@ -60,6 +58,6 @@ JOIN posts p ON p.created_at = (k.key ->> 0)::bigint AND p.id = k.key ->> 1
 WHERE k.place <= 5 AND p.text IS NOT NULL AND p.topic_id IS NOT NULL;
 
 CREATE VIEW dashboard.about AS
-SELECT synthetic, zone, week_start, model_version,
+SELECT zone, week_start, model_version,
        to_timestamp(evaluated_until / 1e6) AS evaluated_until
 FROM state;
