@@ -1,0 +1,1 @@
+"""Builds the Grafana dashboards. `make dashboards` writes them to grafana/dashboards/."""
