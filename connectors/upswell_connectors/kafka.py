@@ -1,7 +1,7 @@
 """Reads posts and orders from Kafka. The offsets that count are in the caller's store."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -33,7 +33,8 @@ __all__ = ["KafkaSource", "KafkaUnavailable", "Partition", "produce"]
 
 _SLICE_S = 0.1  # the longest wait between looks at the clock
 # The waiting is done here: kafka-python spins when a broker answers empty fetches at once.
-_FIRST_NAP_S, _LONGEST_NAP_S = 0.001, 0.05
+# A poll costs about 2 ms, and a message takes two: one to ask for it and one to collect it.
+_FIRST_NAP_S, _LONGEST_NAP_S, _NAP_GROWTH = 0.001, 0.4, 1.5
 _CHECK_EVERY_S = 2.0  # poll() alone says nothing when the broker is away
 _RETRY_AFTER_S = 1.0
 _RECONNECT_AFTER_S = 30.0  # the cluster may have come back at other addresses
@@ -69,7 +70,7 @@ class KafkaSource:
     """Use it from one thread, and store each batch (or call `rewind`) before the next poll.
 
     With `shared`, the partitions are divided among the group's processes. Without it this
-    process reads them all, so a restart need not wait for its old session to expire.
+    process reads them all (or `only` some), so a restart need not wait for its old session to end.
     Broker faults never raise: see `problem`. Whatever `stored_offsets` raises passes through.
     """
 
@@ -81,9 +82,10 @@ class KafkaSource:
         clock: Callable[[], datetime],
         *,
         shared: bool = True,
+        only: Collection[Key] | None = None,
     ) -> None:
         self._settings, self._stored_offsets, self._clock = settings, stored_offsets, clock
-        self._shared = shared
+        self._shared, self._only = shared, only
         self._options = connection_options(settings)
         self._decoder = Decoder(settings, zone)
         self._consumer: Any = None
@@ -131,8 +133,8 @@ class KafkaSource:
                 self._nap_s = _FIRST_NAP_S
                 return batch
             else:
-                time.sleep(min(wait_s, self._nap_s))
-                self._nap_s = min(2 * self._nap_s, _LONGEST_NAP_S)
+                time.sleep(max(0.0, min(deadline - time.monotonic(), self._nap_s)))
+                self._nap_s = min(_NAP_GROWTH * self._nap_s, _LONGEST_NAP_S)
             if time.monotonic() >= deadline:
                 return Batch()
 
@@ -204,9 +206,12 @@ class KafkaSource:
             self._checked_at = time.monotonic()
         self._down, self._answered_at = None, self._checked_at
         past_end = any((self._next.get(key) or 0) > end for key, (_, end) in bounds.items())
-        if past_end or (not self._shared and bounds.keys() != self._next.keys()):
+        if past_end or (not self._shared and self._wanted(bounds) != self._next.keys()):
             self._assignment.stale = True
         return bounds
+
+    def _wanted(self, existing: Collection[Key]) -> set[Key]:
+        return {key for key in existing if self._only is None or key in self._only}
 
     def _bounds(self) -> dict[Key, tuple[int, int]]:
         partitions = [
@@ -270,7 +275,7 @@ class KafkaSource:
             if (bounds := self._check()) is None:
                 return False
             if not self._shared:
-                self._consumer.assign(list(bounds))
+                self._consumer.assign(list(self._wanted(bounds)))
                 assignment.stale = False
             for key in self._consumer.assignment():
                 self._seek(key, stored.get(key), *bounds[key])

@@ -13,8 +13,10 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 
 import httpx
+from kafka import KafkaProducer
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.broker import free_port
@@ -50,11 +52,23 @@ class Feed:
 
     def send(self, posts=(), orders=()):
         """Orders first. Posts are dealt to the partitions in turn; bytes go as they are."""
-        if orders:
-            self.broker.send(self.orders, map(_encoded, orders))
-        for number in range(self.partitions):
-            if dealt := posts[number :: self.partitions]:
-                self.broker.send(self.posts, map(_encoded, dealt), number)
+        options = {
+            "bootstrap_servers": self.broker.address,
+            "batch_size": 256_000,
+            "linger_ms": 200,
+        }
+        with closing(KafkaProducer(**options)) as producer:
+            for topic, records, ways in (
+                (self.orders, orders, 1),
+                (self.posts, posts, self.partitions),
+            ):
+                sent = [
+                    producer.send(topic, _encoded(record), partition=n % ways)
+                    for n, record in enumerate(records)
+                ]
+                producer.flush()
+                for message in sent:
+                    message.get(30)
 
 
 def _encoded(record):
@@ -121,9 +135,11 @@ class Daemon:
         response = self.get(path)
         return response is not None and response.status_code == status
 
-    def metrics(self):
+    def metrics(self, *names):
+        """All of them, unless some are named."""
         response = self.get("/metrics")
-        return Metrics(response.text if response else "")
+        lines = response.text.splitlines(keepends=True) if response else []
+        return Metrics("".join(line for line in lines if line.startswith(names or "")))
 
     def wait_until(self, condition, timeout=PATIENCE_S, every=0.2):
         """Gives the condition's first true value. Fails with the log if the process ends."""
@@ -144,6 +160,13 @@ class Daemon:
 
 
 class Metrics:
+    PROGRESS = (
+        "upswell_posts_total",
+        "upswell_consumer_lag",
+        "upswell_newest_post_timestamp_seconds",
+        "upswell_evaluated_until_timestamp_seconds",
+    )
+
     def __init__(self, text):
         self.text = text
         self.samples = [s for f in text_string_to_metric_families(text) for s in f.samples]

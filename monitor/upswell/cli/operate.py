@@ -7,6 +7,7 @@ import threading
 
 import typer
 
+from upswell.cli import backup, mute, notify, rejects
 from upswell.cli.options import DEFAULT_STATE, Config, State
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -14,6 +15,10 @@ _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 def register(app: typer.Typer) -> None:
     app.command(rich_help_panel="Run the monitor")(run)
+    for name, group in (("mute", mute), ("notify", notify), ("rejects", rejects)):
+        app.add_typer(group.app, name=name, rich_help_panel="Operate")
+    for command in (backup.backup, backup.restore):
+        app.command(rich_help_panel="Operate")(command)
 
 
 def run(state: State = DEFAULT_STATE, config: Config = None) -> None:

@@ -27,6 +27,8 @@ def status(
         "topics": f"{found['topics']} in model version {found['model_version']}",
         "unassigned posts": f"{found['unassigned']:,}",
         "open alerts": ", ".join(f"{n} {kind}" for kind, n in still_open.items()) or "none",
+        "mutes": found["mutes"] or None,
+        "last stored": found["offsets"] and found["last_stored"],
         "weeks": f"from {found['week_start'].title()}, in {found['zone']}",
     }
     for destination, messages in found["outbox"].items():

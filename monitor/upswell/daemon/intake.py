@@ -8,18 +8,20 @@ from dataclasses import dataclass
 from upswell.calendar import moment_of, tick_start
 from upswell.daemon import clock
 from upswell.daemon.health import Health
+from upswell.daemon.lease import Lease
 from upswell.daemon.metrics import Instruments
+from upswell.daemon.reader import Reader
 from upswell.daemon.watermark import Position, Watermark
 from upswell.pipeline.ingest import Ingester
 from upswell.pipeline.privacy import redact_batch
 from upswell.settings import Settings
 from upswell.store import arrivals, posts, state
 from upswell.store.database import Store
-from upswell_connectors.kafka import KafkaSource
 from upswell_connectors.records import Batch, Gap, join_batches
 
 _GATHER_S = 0.25  # a batch costs much the same at one post as at a few hundred
 _POLL_EVERY_S = 0.05
+_IDLE_WAIT_S = 0.9
 _SURVEY_EVERY_S, _IDLE_SURVEY_EVERY_S = 1.0, 1.8
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 5.0
 # Each publication recounts all that lies ahead of the evaluator, so a backlog is read in step
@@ -44,15 +46,14 @@ class Intake:
         settings: Settings,
         health: Health,
         instruments: Instruments,
+        lease: Lease,
         on_gaps: Callable[[Sequence[Gap]], None],
     ) -> None:
         self._store, self._health, self._instruments = store, health, instruments
         self._on_gaps, self._batch_records = on_gaps, settings.daemon.batch_records
         self._ingester = Ingester(store, settings)
-        shared = store.engine.dialect.name == "postgresql"
-        self._source = KafkaSource(
-            settings.kafka, store.calendar.zone, self._offsets, clock.now, shared=shared
-        )
+        self._lease, self._reader = lease, Reader(store, settings.kafka, lease.shared)
+        self._source = self._reader.source
         self._watermark = Watermark(settings.kafka.posts_topics)
         self.survey: Survey | None = None
         self._surveyed_at = float("-inf")
@@ -70,33 +71,32 @@ class Intake:
                 delay = _FIRST_RETRY_S
             else:
                 self.survey = None
-                self._source.rewind()
+                self._reader.rewind()
                 stopping.wait(delay)
                 delay = min(2 * delay, _LONGEST_RETRY_S)
         try:
             self._source.mirror()
         finally:
-            self._source.close()
+            self._reader.close()
 
     def _turn(self, stopping: threading.Event) -> None:
         if self._far_ahead:
             stopping.wait(_GATHER_S)
             self._look()
             return
-        # After a failure, the same messages must come again before the fault counts as mended.
-        batch = self._gather(_GATHER_S if self.survey else _SURVEY_EVERY_S)
+        batch = self._gather(_GATHER_S if self._stored_since_survey else _IDLE_WAIT_S)
         if batch:
             self._store_batch(batch)
         age = time.monotonic() - self._surveyed_at
         every = _SURVEY_EVERY_S if batch else _IDLE_SURVEY_EVERY_S
-        if age >= every or (self._stored_since_survey and not batch):
+        if age >= every or not self.survey or (self._stored_since_survey and not batch):
             self._look()
 
     def _gather(self, wait_s: float) -> Batch | None:
         parts: list[Batch] = []
         room, deadline = self._batch_records, time.monotonic() + wait_s
         while room > 0 and (left := deadline - time.monotonic()) > 0:
-            part = self._source.poll(left, room)
+            part = self._reader.poll(left, room)
             if not part.spans and not part.gaps:
                 break
             if not parts:
@@ -137,10 +137,10 @@ class Intake:
         if self._stored_since_survey:
             self._source.mirror()
             self._stored_since_survey = False
-        if before:
-            self._far_ahead = self._is_far_ahead(self.survey, before.position)
-            if self._far_ahead or not (self._source.problem or _stuck(position, before.position)):
-                self._health.progressed("ingest")
+        self._far_ahead = before is not None and self._is_far_ahead(self.survey, before.position)
+        self._reader.watch(() if self._far_ahead else position.partitions, self._lease.held)
+        if before and not self._source.problem and not self._reader.stuck:
+            self._health.progressed("ingest")
 
     def _position(self) -> Position | None:
         with self._store.read() as connection:
@@ -162,13 +162,3 @@ class Intake:
         if not far or evaluated != before.evaluated_until:
             self._evaluator_moved_at = now
         return far and now - self._evaluator_moved_at < _EVALUATOR_PATIENCE_S
-
-    def _offsets(self) -> dict[tuple[str, int], int]:
-        with self._store.read() as connection:
-            return state.offsets(connection)
-
-
-def _stuck(now: Position, before: Position) -> bool:
-    """Whether a partition had messages to read, and none of them has been."""
-    waiting = {(p.topic, p.partition, p.stored) for p in before.partitions if p.lag}
-    return any((p.topic, p.partition, p.stored) in waiting for p in now.partitions if p.lag)

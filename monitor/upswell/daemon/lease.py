@@ -17,9 +17,9 @@ class Lease:
 
     def __init__(self, store: Store, seconds: float) -> None:
         self._store, self._seconds = store, seconds
-        self._shared = store.engine.dialect.name == "postgresql"
+        self.shared = store.engine.dialect.name == "postgresql"
         self._name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
-        self._until = 0.0 if self._shared else float("inf")
+        self._until = 0.0 if self.shared else float("inf")
 
     @property
     def held(self) -> bool:
@@ -28,11 +28,11 @@ class Lease:
 
     def confirmed(self, connection: Connection) -> bool:
         """By the database's word, for a machine that was suspended, clock and all."""
-        return self.held and (not self._shared or leases.holder(connection) == self._name)
+        return self.held and (not self.shared or leases.holder(connection) == self._name)
 
     def renew(self) -> None:
         """Also frees the write lock from a worker that has been paused while holding it."""
-        if self._shared:
+        if self.shared:
             asked_at = time.monotonic()
             taken = leases.take(self._store, self._name, self._seconds)
             self._until = asked_at + self._seconds if taken else 0.0
@@ -40,6 +40,6 @@ class Lease:
                 log.warning("ended a stalled session that held the write lock", sessions=evicted)
 
     def release(self) -> None:
-        if self._shared and self.held:
+        if self.shared and self.held:
             self._until = 0.0
             leases.release(self._store, self._name)

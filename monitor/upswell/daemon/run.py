@@ -40,7 +40,7 @@ def run(folder: Path, settings: Settings, stop_signal: Callable[[], threading.Ev
     A job may still be running then. End the process: every write is a transaction.
     """
     logs.configure()
-    disable_created_metrics()
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     instruments = Instruments()
     health = Health(settings.daemon.stall_seconds, instruments)
     with ExitStack() as stack:
@@ -80,7 +80,9 @@ class Worker:
         self._stopping = threading.Event()
         self._feed = FeedWatch(store, settings)
         self._leader = Leader(store, settings, health, instruments, self._stopping)
-        self._intake = Intake(store, settings, health, instruments, self._report_gaps)
+        self._intake = Intake(
+            store, settings, health, instruments, self._leader.lease, self._report_gaps
+        )
         instruments.registry.register(
             StateCollector(store, settings, health, self._intake, self._leader.lease)
         )

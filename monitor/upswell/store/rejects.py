@@ -1,13 +1,19 @@
 """Records that could not be used, kept so that nothing is lost."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVarTuple
 
 import orjson
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from upswell.store.schema import rejects
+
+_COLUMNS = rejects.c["kind", "source", "position", "reason", "author", "fields"]
+_PLACE = (rejects.c.source, func.length(rejects.c.position), rejects.c.position)
+_Row = TypeVarTuple("_Row")
 
 
 @dataclass(frozen=True)
@@ -45,8 +51,40 @@ def count_by_kind(connection: Connection) -> dict[str, int]:
     return {kind: count for kind, count in connection.execute(query)}
 
 
-def newest(connection: Connection, limit: int | None = None) -> list[StoredReject]:
-    columns = rejects.c["kind", "source", "position", "reason", "author", "fields"]
-    place = (rejects.c.source, func.length(rejects.c.position), rejects.c.position)
-    query = select(*columns).order_by(rejects.c.stored_at.desc(), *place).limit(limit)
-    return [StoredReject(*row) for row in connection.execute(query)]
+def newest(
+    connection: Connection, limit: int | None = None, source: str | None = None
+) -> list[StoredReject]:
+    query = select(*_COLUMNS).order_by(rejects.c.stored_at.desc(), *_PLACE).limit(limit)
+    return [StoredReject(*row) for row in connection.execute(_from(query, source))]
+
+
+def reasons(connection: Connection) -> Counter[tuple[str, str, str]]:
+    """Rejects by kind, source and the words of their reason before its first colon."""
+    groups = rejects.c["kind", "source", "reason"]
+    found: Counter[tuple[str, str, str]] = Counter()
+    for kind, source, reason, count in connection.execute(
+        select(*groups, func.count()).group_by(*groups)
+    ):
+        found[kind, source, reason.partition(":")[0]] += count
+    return found
+
+
+def keys(connection: Connection, source: str | None = None) -> Sequence[str]:
+    """In the order in which they were read."""
+    query = select(rejects.c.key).order_by(rejects.c.stored_at, *_PLACE)
+    return connection.scalars(_from(query, source)).all()
+
+
+def by_key(connection: Connection, wanted: Sequence[str]) -> dict[str, StoredReject]:
+    """Those that are still held, in the order given."""
+    rows = connection.execute(select(*_COLUMNS, rejects.c.key).where(rejects.c.key.in_(wanted)))
+    held = {row.key: StoredReject(*tuple(row)[:-1]) for row in rows}
+    return {key: held[key] for key in wanted if key in held}
+
+
+def remove(connection: Connection, unwanted: Sequence[str]) -> int:
+    return connection.execute(rejects.delete().where(rejects.c.key.in_(unwanted))).rowcount
+
+
+def _from(query: Select[*_Row], source: str | None) -> Select[*_Row]:
+    return query if source is None else query.where(rejects.c.source == source)

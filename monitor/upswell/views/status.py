@@ -1,13 +1,25 @@
 """What a state holds, and what became of every post."""
 
 from collections import Counter
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
 from upswell.calendar import DAY, Calendar, date_of
 from upswell.records import FIRST_FIT_POSTS, LEAST_HISTORY, LEAST_HISTORY_POSTS, UNASSIGNED
-from upswell.store import counts, incidents, orders, posts, rejects, schema, state, topics
+from upswell.store import (
+    arrivals,
+    counts,
+    incidents,
+    mutes,
+    orders,
+    posts,
+    rejects,
+    schema,
+    state,
+    topics,
+)
 from upswell_alerts import outbox
 
 
@@ -18,6 +30,11 @@ def status(connection: Connection, calendar: Calendar) -> dict[str, Any]:
     order_days = orders.span(connection)
     tally = counts.read(connection)
     raised = incidents.read(connection)
+    messages = outbox.counts(connection, schema.outbox)
+    notes = _notes(outcomes["counted"], (last or 0) - (first or 0), current, bool(order_days))
+    notes += [i.summary for i in raised if i.kind == "feed" and i.status == "open"]
+    if failed := sum(rows["failed"] for rows in messages.values()):
+        notes.append(f"Messages that failed: {failed:,}. `upswell notify outbox` says why.")
 
     def shown(moment: int | None) -> str | None:
         return None if moment is None else calendar.local(moment).isoformat()
@@ -40,11 +57,17 @@ def status(connection: Connection, calendar: Calendar) -> dict[str, Any]:
             "raised": len(raised),
             "open": dict(Counter(i.kind for i in raised if i.status == "open")),
         },
-        "outbox": outbox.counts(connection, schema.outbox),
+        "outbox": messages,
+        "mutes": len(mutes.active(connection, datetime.now(UTC))),
+        "last_stored": shown(arrivals.last_stored(connection)),
+        "offsets": [
+            {"topic": topic, "partition": partition, "next_offset": offset}
+            for (topic, partition), offset in sorted(state.offsets(connection).items())
+        ],
         "zone": calendar.zone.key,
         "week_start": calendar.week_start,
         "synthetic": current.synthetic,
-        "notes": _notes(outcomes["counted"], (last or 0) - (first or 0), current, bool(order_days)),
+        "notes": notes,
     }
 
 
