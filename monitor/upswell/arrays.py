@@ -15,7 +15,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def compiled(function: _Function) -> _Function:
-    """Compile with numba, cached on disk and free of the GIL."""
+    """Compile with numba, cached on disk and free of the GIL.
+
+    A loop that sums floats must not also write to an array. The compiler would guard it with a
+    test of where the arrays lie in memory, and add in another order when that fails.
+    """
     options = {"cache": True, "nogil": True, "error_model": "numpy"}
     return cast(_Function, numba.njit(fastmath={"reassoc", "contract"}, **options)(function))  # type: ignore[call-overload]
 

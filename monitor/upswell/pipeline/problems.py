@@ -20,7 +20,7 @@ from upswell.store.database import Store
 from upswell.text.corpus import NO_TERM, OUT_OF_REACH, Signature
 from upswell.topics.labels import top_words
 from upswell.trends.chance import Exposure
-from upswell.trends.neighbours import around, direction_of, outline
+from upswell.trends.neighbours import direction_of, is_new, outline
 from upswell.trends.scan import Find, typical_first, voices
 from upswell.trends.surprise import LEAST_POSTS
 from upswell.trends.trail import CALM_SPAN, Trail
@@ -30,8 +30,7 @@ _SAME_POSTS = 0.25  # of a find: with so many of an incident's posts, it is that
 _SAME_COSINE = 0.45  # or with a direction so close to one of the incident's
 _NEW_SUBJECT_COST = 0.4  # see `outline`: a newborn topic should have next to no past
 _RISE_COST = 2.0  # times the odds of being recent: takes in posts down to twice their usual rate
-_CORE_POSTS = 12
-_CORE_OLD_SHARE = 0.3  # with more of its nearest posts old than this, a subject is not new
+_NEW_OLDER = 2  # older posts for each recent one; with more, a subject has a past
 _RESHAPE_GROWTH = 1.6
 _RESHAPE_SPAN = 2 * WEEK
 _ESCALATION = 3  # times both the first day's posts and those expected
@@ -63,8 +62,7 @@ class Problems:
         """Take a find of the scan's."""
         since = window.row_at(find.start)
         direction = direction_of(window.vectors[find.recent])
-        nearest, _ = around(window, direction, min(_CORE_POSTS, len(find.recent) + find.older + 2))
-        new = np.mean(nearest < since) <= _CORE_OLD_SHARE and find.older < 3 * len(find.recent)
+        new = is_new(window, find.recent) and find.older < _NEW_OLDER * len(find.recent)
         cost = _NEW_SUBJECT_COST if new else _RISE_COST * find.chance / (1 - find.chance)
         signature, inside = outline(window, direction, since, cost)
         recent = find.recent

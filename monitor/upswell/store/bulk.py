@@ -33,10 +33,11 @@ def pages(
     connection: Connection, query: Select[*tuple[Any, ...]], order: Sequence[Column[Any]]
 ) -> Iterator[pl.DataFrame]:
     """Read a query in order, a page at a time. The last page is short, and may be empty."""
-    streamed = query.order_by(*order).execution_options(yield_per=PAGE_ROWS)
-    with connection.execute(streamed) as result:
-        # SQLite's own cursor streams, and spares the cost of a Row for each.
-        source = result.cursor if connection.dialect.name == "sqlite" else result
+    # SQLite's own cursor streams, and spares the cost of a Row for each.
+    own_cursor = connection.dialect.name == "sqlite"
+    options = {} if own_cursor else {"yield_per": PAGE_ROWS}
+    with connection.execute(query.order_by(*order), execution_options=options) as result:
+        source = result.cursor if own_cursor else result
         while len(rows := source.fetchmany(PAGE_ROWS)) == PAGE_ROWS:
             yield _frame(rows, query)
     yield _frame(rows, query)

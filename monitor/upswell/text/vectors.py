@@ -79,15 +79,26 @@ class StaticEncoder:
         ]
         starts = np.cumsum([0, *map(len, lists)])
         values = np.array([piece for pieces in lists for piece in pieces], np.int32)
-        each = np.arange(len(lists) + 1)
-        ones = np.ones(len(lists), np.float32)
-        vectors = _pool(each, each[:-1].astype(np.int32), starts, values, ones, self._table)
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        self._weights = np.append(self._weights, np.maximum(lengths, 1e-6) ** -_LONG_WORD_DAMPING)
+        self._weights = np.append(self._weights, _word_weights(starts, values, self._table))
         old = self._pieces
         self._pieces = Rows(
             np.append(old.starts, starts[1:] + old.starts[-1]), np.append(old.values, values)
         )
+
+
+@compiled
+def _word_weights(starts: Ints, pieces: Ints, table: Floats) -> Floats:
+    weights, total = np.empty(len(starts) - 1, np.float32), np.empty(table.shape[1], np.float32)
+    for word in range(len(weights)):
+        total[:] = 0
+        for at in range(starts[word], starts[word + 1]):
+            for d in range(len(total)):
+                total[d] += table[pieces[at], d]
+        square = np.float32(1e-12)
+        for d in range(len(total)):
+            square += total[d] * total[d]
+        weights[word] = square ** (-_LONG_WORD_DAMPING / 2)
+    return weights
 
 
 @compiled
@@ -120,6 +131,7 @@ def centre(vectors: Floats, mean: Floats) -> Ints:
         scale, square = np.float32(1) / np.sqrt(square), np.float32(1e-6)
         for d in range(len(mean)):
             moved[d] = vector[d] * scale - mean[d]
+        for d in range(len(mean)):
             square += moved[d] * moved[d]
         scale, row = np.float32(LENGTH) / np.sqrt(square), out[post]
         for d in range(len(mean)):

@@ -9,6 +9,7 @@ from upswell.arrays import Floats, Ints, compiled
 
 SWEEPS = 5
 SMOOTHING = 0.01  # added to every word-topic count
+_LANES = 32  # topics are padded to a multiple of this, so that no loop has a slow remainder
 _TINY = np.float32(1e-30)
 
 
@@ -34,40 +35,45 @@ def infer(
 @compiled
 def _infer(starts: Ints, words: Ints, priors: Floats, phi: Floats, tally: Floats) -> Floats:
     topics = priors.shape[1]
-    proportions = np.empty_like(priors)
+    width = -(-topics // _LANES) * _LANES
     longest = np.diff(starts).max() if len(priors) else 0
-    gamma = np.empty((longest, topics), np.float32)
+    proportions = np.empty_like(priors)
     known = np.empty(longest, np.int64)
-    counts = np.empty(topics, np.float32)
+    rows, gamma = np.zeros((longest, width), np.float32), np.zeros((longest, width), np.float32)
+    prior, counts = np.zeros(width, np.float32), np.zeros(width, np.float32)
     for post in range(len(priors)):
-        length, prior = 0, priors[post]
-        for word in words[starts[post] : starts[post + 1]]:
-            if word >= 0:
-                known[length] = word
+        length = 0
+        for at in range(starts[post], starts[post + 1]):
+            if words[at] >= 0:
+                known[length] = words[at]
                 length += 1
-        counts[:] = 0
+        for k in range(topics):
+            prior[k], counts[k] = priors[post, k], 0
         for i in range(length):
-            mine, row, total = gamma[i], phi[known[i]], _TINY
+            word = known[i]
             for k in range(topics):
-                mine[k] = row[k] * prior[k]
-                total += mine[k]
+                rows[i, k] = phi[word, k]
+            total = _TINY
+            for k in range(width):
+                total += rows[i, k] * prior[k]
             scale = np.float32(1) / total
-            for k in range(topics):
-                mine[k] *= scale
-                counts[k] += mine[k]
+            for k in range(width):
+                gamma[i, k] = rows[i, k] * prior[k] * scale
+                counts[k] += gamma[i, k]
         for _ in range(SWEEPS):
             for i in range(length):
-                mine, row, total = gamma[i], phi[known[i]], _TINY
-                for k in range(topics):
-                    counts[k] = max(counts[k] - mine[k], np.float32(0))
-                    mine[k] = row[k] * (counts[k] + prior[k])
-                    total += mine[k]
+                for k in range(width):
+                    counts[k] = max(counts[k] - gamma[i, k], np.float32(0))
+                    gamma[i, k] = rows[i, k] * (counts[k] + prior[k])
+                total = _TINY
+                for k in range(width):
+                    total += gamma[i, k]
                 scale = np.float32(1) / total
-                for k in range(topics):
-                    mine[k] *= scale
-                    counts[k] += mine[k]
+                for k in range(width):
+                    gamma[i, k] *= scale
+                    counts[k] += gamma[i, k]
         total = _TINY
-        for k in range(topics):
+        for k in range(width):
             total += counts[k] + prior[k]
         for k in range(topics):
             proportions[post, k] = (counts[k] + prior[k]) / total

@@ -16,6 +16,7 @@ from upswell.trends.surprise import count_surprise
 from upswell.trends.window import HISTORY, SPANS, Window
 
 _HISTORY_PER_SPAN = 3  # a span is tested once the history is this many times as long
+_SHARP_LAG_DAYS = 3  # complaints that come later than this are spread over several days
 _RHYTHM_SURPRISE = 3.0  # enough to believe that a subject keeps to certain hours of the week
 
 
@@ -61,7 +62,10 @@ def _chances(shares: Floats, now: int, history: int, times: Floats, orders: Floa
             so_far = _orders_until(end, times, orders)
             recent = so_far - _orders_until(end - SPANS[span], times, orders)
             whole = so_far - _orders_until(end - history, times, orders)
-            result[span] = max(result[span], recent / max(whole, 1e-9))
+            share = recent / max(whole, 1e-9)
+            if lag > _SHARP_LAG_DAYS:
+                share = (share + shares[span]) / 2
+            result[span] = max(result[span], share)
     return result
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from upswell.arrays import Floats, Ints, compiled, unit
+from upswell.calendar import WEEK
 from upswell.text.corpus import Signature
 from upswell.text.vectors import LENGTH, dot
 from upswell.trends.window import Window
@@ -10,6 +11,9 @@ from upswell.trends.window import Window
 _WIDEST = 5_000  # posts; a signature is drawn from no more than these
 _LEAST_REACH = 0.3  # further out, posts have nothing in common
 _ROUNDS = 3
+_LINKS, _SPREAD, _DIFFUSION_STEPS = 7, 0.8, 12
+_OLD_POSTS = 10
+_NEW_BELOW = 0.92  # on planted incidents, this parts nine in ten new subjects from rising ones
 
 
 @compiled
@@ -35,13 +39,51 @@ def nearest(vectors: Ints, first: int, last: int, target: Ints, count: int) -> t
     return rows + first, dots[rows] / np.float32(LENGTH * LENGTH)
 
 
+def by_diffusion(vectors: Ints) -> Ints:
+    """Order a post's neighbours by how well they are linked to it through each other.
+
+    The post is the first row, and stays first. Its own cluster then comes before nearer posts
+    that belong to another. Zhou et al. (2003), "Ranking on data manifolds".
+    """
+    if len(vectors) <= _LINKS + 1:
+        return np.arange(len(vectors))
+    floats = vectors.astype(np.float32)
+    links = np.maximum(floats @ floats.T, 0) / np.float32(LENGTH * LENGTH)
+    source = links[0] ** 16
+    np.fill_diagonal(links, 0)
+    links[links < np.partition(links, -_LINKS, axis=1)[:, -_LINKS, None]] = 0
+    links = links * links * links
+    links += links.T
+    scale = 1 / np.sqrt(links.sum(axis=1) + 1e-9)
+    links *= _SPREAD * scale * scale[:, None]
+    heat = source
+    for _ in range(_DIFFUSION_STEPS):
+        heat = links @ heat + source
+    heat[0] = np.inf
+    return np.argsort(-heat, kind="stable")
+
+
+def is_new(window: Window, recent: Ints) -> bool:
+    """Whether these posts are clearly more like each other than any older posts are like them."""
+    direction = direction_of(window.vectors[recent])
+    rows = window.row_at(window.now - WEEK), window.row_at(int(window.times[recent].min()))
+    older = max(rows[0], min(rows[1], window.start + len(window) // 2))
+    _, closest = nearest(window.vectors, window.start, older, _rounded(direction), _OLD_POSTS)
+    own = np.median(window.vectors[recent] @ direction) / LENGTH
+    return bool(closest.sum() / _OLD_POSTS < _NEW_BELOW * own)
+
+
 def direction_of(vectors: Ints) -> Floats:
     return unit(vectors.sum(axis=0, dtype=np.float32))
 
 
 def around(window: Window, direction: Floats, count: int) -> tuple[Ints, Floats]:
-    target = np.clip(np.rint(direction * LENGTH), -127, 127).astype(np.int8)
-    return nearest(window.vectors, window.start, window.end, target, count)
+    return nearest(window.vectors, window.start, window.end, _rounded(direction), count)
+
+
+def _rounded(direction: Floats) -> Ints:
+    rounded: Ints = np.clip(np.rint(direction * LENGTH), -127, 127).astype(np.int8)
+    return rounded
 
 
 def outline(window: Window, direction: Floats, since: int, cost: float) -> tuple[Signature, Ints]:

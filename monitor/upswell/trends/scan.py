@@ -15,7 +15,7 @@ from upswell.calendar import DAY, TICK
 from upswell.text.corpus import NO_TERM
 from upswell.text.vectors import LENGTH
 from upswell.trends import chance
-from upswell.trends.neighbours import direction_of, nearest
+from upswell.trends.neighbours import by_diffusion, direction_of, nearest
 from upswell.trends.surprise import (
     LEAST_POSTS,
     NEIGHBOURS,
@@ -27,8 +27,10 @@ from upswell.trends.window import SPANS, Window
 
 COMPARISONS_PER_TICK = 100_000
 _ALWAYS_CHECKED = 4  # posts a tick, past the budget, if their words alone come near an alert
-_STRONGER_WEIGHT = 0.7  # the two tests make different mistakes, so each tempers the other
-_TERM_HANDICAP = 1.5  # puts the terms' surprise on the neighbourhoods' scale
+_LEAD_MARGIN = 3.0  # a post this near an alert is given the closer, dearer look
+# One word says less than a whole post, and real streams are full of words that come and go.
+_TERM_HANDICAP = 5.0
+_TERM_SUPPORT = 0.1
 _SAME_TEXT = 0.97  # the cosine of a long post with a lightly edited copy of it
 _MOST_COMPARED = 500
 
@@ -72,17 +74,17 @@ def scan(
     )
     order = np.argsort(-by_term, kind="stable")
     affordable = _budget(window) // len(window)
-    order = order[(np.arange(len(order)) < affordable) | (by_term[order] >= bar)]
+    order = order[(np.arange(len(order)) < affordable) | (by_term[order] >= bar - _LEAD_MARGIN)]
     order = order[~explained(new[order])][: max(affordable, _ALWAYS_CHECKED)]
     leads = []
     for i in order.tolist():
         rows = _neighbours(window, int(new[i]))
         by_rank, _ = rank_surprise(rows[1:], window.span_starts, chances)
-        if (surprise := _blend(by_rank, by_term[i])) >= bar:
-            leads.append((surprise, rows, int(keys[i]), int(spans[i])))
-    for _, rows, term, span in sorted(leads, key=lambda lead: -lead[0]):
+        if (surprise := _blend(by_rank, by_term[i])) >= bar - _LEAD_MARGIN:
+            leads.append((surprise, rows, int(keys[i]), int(spans[i]), float(by_term[i])))
+    for _, rows, term, span, surprise in sorted(leads, key=lambda lead: -lead[0]):
         if not explained(rows[:1])[0] and (
-            find := _confirm(window, rows, term, span, chances, bar)
+            find := _confirm(window, rows, term, span, surprise, chances, bar)
         ):
             yield find
 
@@ -95,8 +97,8 @@ def _budget(window: Window) -> int:
 
 
 def _blend(by_rank: float, by_term: float) -> float:
-    weaker, stronger = sorted((by_rank, max(by_term - _TERM_HANDICAP, 0)))
-    return _STRONGER_WEIGHT * stronger + (1 - _STRONGER_WEIGHT) * weaker
+    """Either test can raise an alert. A surprising term also adds a little to a neighbourhood."""
+    return max(by_rank + _TERM_SUPPORT * min(by_term, by_rank), by_term - _TERM_HANDICAP)
 
 
 def _neighbours(window: Window, row: int) -> Ints:
@@ -106,14 +108,22 @@ def _neighbours(window: Window, row: int) -> Ints:
 
 
 def _confirm(
-    window: Window, rows: Ints, term: int, term_span: int, general: Floats, bar: float
+    window: Window,
+    rows: Ints,
+    term: int,
+    term_span: int,
+    by_term: float,
+    general: Floats,
+    bar: float,
 ) -> Find | None:
     """Test a lead again with exact counts, one post for each voice, and the group's own chances."""
     rows = voices(window, rows)
+    rows = rows[by_diffusion(window.vectors[rows])]
+    if _blend(rank_surprise(rows[1:], window.span_starts, general)[0], by_term) < bar:
+        return None
     chances = chance.for_group(window, rows[: NEIGHBOURS // 2], general)
     by_rank, span = rank_surprise(rows[1:], window.span_starts, chances)
-    by_term = 0.0
-    if term != NO_TERM:
+    if by_term - _TERM_HANDICAP > by_rank:
         users: Ints = window.start + np.flatnonzero(
             window.corpus(window.start, window.end).having(term)
         )

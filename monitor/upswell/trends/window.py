@@ -7,13 +7,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from upswell.arrays import Ints, compiled
-from upswell.calendar import DAY, HOUR, TICK, WEEK
+from upswell.calendar import HOUR, TICK, WEEK
 from upswell.text.corpus import Corpus
 from upswell.text.tokens import Rows
 
 HISTORY = 8 * WEEK
-SPANS = np.array([HOUR, 3 * HOUR, 8 * HOUR, DAY, 2 * DAY, 4 * DAY, WEEK])
-POSTS_PER_TICK = 300  # a busier tick is sampled
+SPANS = HOUR * np.array([1, 4, 12, 24, 36, 48, 72, 120, 168])
+POSTS_PER_TICK = 320  # a busier tick is sampled
 POSTS_PER_DATE = 10_000  # posts that carry only a date all fall in one tick
 _BUCKETS = 2**20
 _ROOM = 1_000_000  # reserved, not touched: memory is used only as posts arrive
