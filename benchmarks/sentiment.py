@@ -23,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--text", default="text", help="the column of texts")
-    parser.add_argument("--label", default="sentiment", help="the column of labels")
+    parser.add_argument("--label", default="human_sentiment", help="the column of labels")
     arguments = parser.parse_args()
     rows = pl.read_csv(arguments.corpus, infer_schema=False).select(
         text=pl.col(arguments.text).fill_null(""), label=arguments.label

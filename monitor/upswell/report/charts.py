@@ -36,27 +36,23 @@ def rate_chart(
     rows = profile.weeks.tail(weeks)
     rows = rows.slice(rows["posts"].is_not_null().arg_max() or 0)
     start = _midnight(rows["week"][0])
-    steps = {"x0": _stamp(start + _MIDWEEK), "dx": _WEEK_MS}
+    steps = {"x0": _stamp(start), "dx": _WEEK_MS, "xperiod0": _stamp(start), "xperiod": _WEEK_MS}
     rate, low, high = (_rounded(rows[name]) for name in ("rate", "low", "high"))
     share = trend.unit == "share_of_posts"
-    notes = [
-        ""
-        if row["rate"] is None
-        else f"{wording.day(row['week'])}: {wording.count(row['posts'], 'post')}"
-        for row in rows.select("week", "posts", "rate").iter_rows(named=True)
-    ]
     figure = "%{y:.1%} of posts" if share else "%{y:,.3~r} per 10,000 orders"
     traces: list[dict[str, Any]] = [
         *_band(start, low, high),
         steps
         | {
             "y": rate,
-            "text": notes,
+            "customdata": rows["posts"].to_list(),
             "cliponaxis": False,
             "mode": "lines+markers",
             "line": {"color": _BLUE, "width": 2},
             "marker": {"size": 5 if rows.height <= 30 else 3},
-            "hovertemplate": Markup(f"Week of %{{text}}<br>{figure}<extra></extra>"),
+            "hovertemplate": Markup(
+                f"Week of %{{x|%-d %b %Y}}<br>{figure}<br>Posts: %{{customdata:,}}<extra></extra>"
+            ),
         },
     ]
     mine = [a for a in alerts if _local(calendar, a.incident.raised_at) >= start]

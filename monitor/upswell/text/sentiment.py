@@ -1,4 +1,4 @@
-"""How glad or cross English text sounds. At about 0.3 ms a post, it is for samples only."""
+"""How glad or cross English text sounds. It is too slow for every post: score samples."""
 
 import importlib.util
 import re
@@ -15,7 +15,7 @@ LANGUAGE = "en"  # of both lexicons
 _CLEAR = 0.05  # VADER's own line between neutral and the rest
 _READ_CHARS = 1000  # VADER's time grows with the square of a text's length
 # By default praise is sent to nobody, so a complaint taken for praise would go unheard.
-_PRAISE, _PRAISE_SHARE = 0.2, 0.6
+_PRAISE, _PRAISE_SHARE = 0.2, 0.5
 # Courtesy outweighs a grievance in both lexicons: "thanks, but my refund has not arrived".
 _GRIEVANCE = re.compile(
     r"\?|n['’]t\b|\b(but|however|although|unfortunately|not|no|never|nothing|nobody|cannot|cant"
@@ -36,7 +36,7 @@ def tones(texts: Sequence[str]) -> list[Tone]:
 
 
 def tone(texts: Sequence[str]) -> Tone:
-    """A group's tone: positive only if most of it is praise."""
+    """A group's tone: positive only if at least half is clear praise and few complain."""
     return overall(tones([text for text in texts if text.strip()]))
 
 

@@ -13,6 +13,7 @@ from upswell.views.rates import orders_by_segment
 
 LEAST_PEOPLE = 5
 OTHER = "other"
+_FOLDED = "\0"  # until the orders are looked up, since they may have an "other" of their own
 _CELL = ("topic_id", "value")
 
 
@@ -42,16 +43,18 @@ def topic_segments(
         if topic_id is not None:
             rows = rows.filter(topic_id=topic_id)
         cells = rows.group_by(_CELL).agg(pl.sum("posts")).sort(-pl.col("posts"), "value")
-        large = cells.filter(pl.col("posts") >= LEAST_PEOPLE)
+        large = cells.filter(
+            pl.col("posts") >= LEAST_PEOPLE, pl.col("value").str.to_lowercase() != OTHER
+        )
         if most is not None:
             large = large.filter(pl.int_range(pl.len()).over("topic_id") < most)
         named = people.with_at_least(connection, field, large, LEAST_PEOPLE, period)
-        folded = rows.join(named, on=_CELL, how="anti").with_columns(value=pl.lit(OTHER))
+        folded = rows.join(named, on=_CELL, how="anti").with_columns(value=pl.lit(_FOLDED))
         rows = pl.concat([rows.join(named, on=_CELL, how="semi"), folded])
         parts.append(
             _with_rates(connection, rows, field, everything["week"].unique())
-            .join(usual.filter(pl.col("value") != OTHER), on="value", how="left")
-            .with_columns(field=pl.lit(field))
+            .join(usual, on="value", how="left")
+            .with_columns(pl.col("value").replace(_FOLDED, OTHER), field=pl.lit(field))
             .sort(pl.col("value") == OTHER, -pl.col("posts"), "value")
         )
     return (
