@@ -34,27 +34,33 @@ def queries(dashboard, key):
 
 
 class History:
+    """Close it after use."""
+
     def __init__(self, server):
+        import psycopg
+
         script = ROOT / "deploy/postgres/roles.sql"
         command = [program("psql"), "-qX", "-f", script, server.url()]
         subprocess.run(command, env=os.environ | PASSWORDS, check=True)
         source = SOURCES["upswell-history"]
         database = source["jsonData"]["database"]
         password = PASSWORDS[source["secureJsonData"]["password"].removeprefix("$")]
-        self.reader_url = server.url(database, source["user"], password)
+        reader_url = server.url(database, source["user"], password)
+        self._reader = psycopg.connect(reader_url, row_factory=psycopg.rows.dict_row)
         self.monitor_url = server.url(database, "upswell_monitor", PASSWORDS["MONITOR_DB_PASSWORD"])
         self.now = datetime.now(UTC)
 
     def ask(self, sql, topic=""):
         """The rows that Grafana's role gets, over the dashboards' default time range."""
-        import psycopg
-
         start, end = (f"'{t.isoformat()}'" for t in (self.now - timedelta(weeks=16), self.now))
         sql = sql.replace("${topic:percentencode}", quote(str(topic), safe=""))
         sql = re.sub(r"\$__timeFilter\((\w+)\)", rf"\1 BETWEEN {start} AND {end}", sql)
         sql = sql.replace("$__timeFrom()", start).replace("$__timeTo()", end)
-        with psycopg.connect(self.reader_url, row_factory=psycopg.rows.dict_row) as connection:
-            return connection.execute(sql).fetchall()
+        with self._reader.transaction():
+            return self._reader.execute(sql).fetchall()
+
+    def close(self):
+        self._reader.close()
 
     def panels(self, dashboard, topic=""):
         return {title: self.ask(sql, topic) for title, sql in queries(dashboard, "rawSql")}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import closing
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -50,8 +51,7 @@ def stack(tmp_path_factory):
     """A replayed state without orders. One region has one customer, who writes a lot."""
     posts = retailer().posts
     lone = [post | {"region": "Lone Farm", "author": "one"} for post in posts[-200::2]]
-    with Postgres() as server:
-        history = History(server)
+    with Postgres() as server, closing(History(server)) as history:
         history.now = datetime.combine(MONDAY + timedelta(weeks=9), time(), UTC)
         folder = tmp_path_factory.mktemp("dashboards") / "state"
         monitor = Monitor(folder, store={"url": history.monitor_url})
