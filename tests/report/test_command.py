@@ -18,10 +18,9 @@ def test_the_report_the_export_and_the_metrics_agree(browser, broker, tmp_path):
     stream, feed, state = retailer(), Feed(broker), tmp_path / "state"
     feed.send(stream.posts, stream.orders)
     with Daemon(state, kafka=feed.settings) as daemon:
-        daemon.wait_until_done(len(stream.posts))
-        upswell("report", "--out", tmp_path / "week.html", "--state", state)
-        export = upswell("export", "rates", "--format", "csv", "--state", state).stdout
-        metrics = daemon.metrics()
+        metrics = daemon.wait_until_done(len(stream.posts))
+    upswell("report", "--out", tmp_path / "week.html", "--state", state)
+    export = upswell("export", "rates", "--format", "csv", "--state", state).stdout
     rows = {r["topic_id"]: r for r in csv.DictReader(export.splitlines()) if r["week"] == WEEK}
     gauges = metrics.by("upswell_topic_posts_per_10k_orders", "topic_id")
     assert len(gauges) > 10

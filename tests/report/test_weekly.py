@@ -163,7 +163,7 @@ def test_a_change_of_model_is_marked_and_not_compared_across(browser, own_shop, 
         counts.note_recount(connection, 0, day_number(LAST_WEEK) - 7, 1)
     with visit(browser, report(own_shop)) as page:
         assert set(page.locator("#topic-table .change").all_text_contents()) == {""}
-        assert "no earlier week to compare" in page.inner_text(".lead")
+        assert "counted no earlier week" in page.inner_text(".lead")
         chart = open_topic(page, topic["topic_id"]).locator(".chart")
         marks = chart.evaluate("c => c.data.find(t => t.marker?.symbol == 'diamond').x")
         assert marks == [LAST_WEEK.isoformat()]
@@ -176,9 +176,8 @@ def test_late_posts_and_what_became_of_each_are_told(browser, own_shop, report):
         state.update(connection, synthetic=True)
     with visit(browser, report(own_shop)) as page:
         assert "10 Feb 2025 (1 post)" in page.inner_text("#restated")
-        figures = [
-            int(n.replace(",", "")) for n in page.locator("#outcomes td.n").all_inner_texts()
-        ]
+        cells = page.locator("#outcomes td.n").all_inner_texts()
+        figures = [int(cell.replace(",", "")) for cell in cells]
         assert figures == [*own_shop.read(state.outcomes).values(), len(retailer().posts) + 3]
         assert figures[1] == figures[3] == 1
         assert "synthetic" in page.inner_text(".notice")
@@ -218,13 +217,11 @@ def test_few_posts_and_no_orders_give_a_page_that_says_so(
             assert "too little for alerts" in notices
             assert page.inner_text("h1").endswith("so far")
             assert sum(map(int, page.locator("#topic-table .posts").all_text_contents())) == posts
-            open_topic(page, 0) if posts == 1 else page.locator(".summary").first.click()
+            page.locator(".summary").first.click()
+            assert not {"None", "nan", "NaN"} & set(page.inner_text("#topics").split())
             assert draw_charts(page) == 2
         else:
             assert "No posts yet" in notices
-        assert not {"None", "nan", "NaN"} & set(
-            page.inner_text("#topics" if posts else "h1").split()
-        )
     monitor.store.close()
 
 

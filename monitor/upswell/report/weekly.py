@@ -65,7 +65,8 @@ def _about_the_week(week: Review, state: dict[str, Any], store: Store) -> dict[s
     muted = [topic_id for topic_id, profile in week.profiles.items() if profile.muted]
     movers = week.standings.movers().filter(~pl.col("topic_id").is_in(muted))
     alerts = week.alerts[:_MOST_ALERTS]
-    notices = list(state["notes"])
+    # A note that names a command is for whoever runs Upswell, and not for the report's readers.
+    notices = [note for note in state["notes"] if "`" not in note]
     if unit != state["unit"]:
         notices.append(
             "This week's orders are missing or incomplete, "

@@ -71,14 +71,15 @@ def lead(review: Review, movers: pl.DataFrame) -> str:
     alerts = [a for a in review.alerts if a.current and not a.muted]
     sentences = ["No alerts."]
     if alerts:
-        named = [f"“{shortened(h.alert.label, 60)}”" for h in review.highlights[:_NAMED]]
+        labels = list(dict.fromkeys(h.alert.label for h in review.highlights))[:_NAMED]
+        named = [f"“{shortened(label, 60)}”" for label in labels]
         more = f" and {len(alerts) - len(named):,} more" * (len(alerts) > len(named))
         sentences = [f"{count(len(alerts), 'alert')}: {', '.join(named)}{more}."]
     moves = {"rose": movers.filter(pl.col("z") > 0), "fell": movers.filter(pl.col("z") < 0)}
     if said := [f"{count(m.height, 'topic')} {verb}" for verb, m in moves.items() if m.height]:
         sentences.append(f"{' and '.join(said)} by more than the usual noise.")
     elif not review.standings.rows["usual"].count():
-        sentences.append("There is no earlier week to compare topics with.")
+        sentences.append("Topics are not compared: this model counted no earlier week.")
     elif not review.standings.movers().height:
         sentences.append("No topic moved by more than the usual noise.")
     return " ".join(sentences)

@@ -121,7 +121,7 @@ def _alerts(
     end = calendar.midnight(day_number(week) + 7)
     merged, found = counts.counted_as(connection), []
     for i in reversed(incidents.read(connection, open_since=start)):
-        if closed and i.started_at >= end:
+        if closed and i.raised_at > end:
             continue
         topic_id = merged.get(i.topic_id, i.topic_id) if i.topic_id else None
         muted = topic_id == UNASSIGNED or any(
@@ -138,8 +138,10 @@ def _alerts(
 
 
 def _highlights(connection: Connection, alerts: list[Alert], english: bool) -> list[Highlight]:
-    def gravity(alert: Alert) -> tuple[bool, int]:
-        return alert.incident.status != "open", -SEVERITY_RANK[alert.incident.severity]
+    def gravity(alert: Alert) -> tuple[bool, int, bool, float]:
+        i = alert.incident
+        excess = (i.observed or 0) - (i.expected or 0)
+        return i.status != "open", -SEVERITY_RANK[i.severity], not alert.topic_id, -excess
 
     found = []
     for alert in sorted((a for a in alerts if a.current and not a.muted), key=gravity)[:HIGHLIGHTS]:
