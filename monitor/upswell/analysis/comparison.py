@@ -122,12 +122,12 @@ def vote(predictions: Sequence[Ints]) -> Ints:
 
 
 def _fit_predict(estimator: Any, known: Examples, features: NDArray[Any]) -> Ints:
-    with _fitting():
+    with fitting():
         return np.asarray(clone(estimator).fit(known.features, known.labels).predict(features))
 
 
 @contextmanager
-def _fitting() -> Iterator[None]:
+def fitting() -> Iterator[None]:
     # One thread gives the same figures whatever the cores, and does not stall on a busy machine.
     with threadpool_limits(1), warnings.catch_warnings():
         # A fit that stopped early is judged like any other, by its score.

@@ -33,6 +33,7 @@ class ChoiceResult:
     purchases: int
     skipped: int  # rows with no customer or no SKU
     customers: int
+    customers_with_posts: int
     skus: int
     columns: Columns
     unused_columns: tuple[str, ...]
@@ -110,6 +111,7 @@ def study_choice(
         purchases=count,
         skipped=table.skipped,
         customers=len(purchases.next_customers),
+        customers_with_posts=0 if topic_mix is None else topic_mix["customer"].n_unique(),
         skus=len(purchases.sku_names),
         columns=table.columns,
         unused_columns=table.unused,

@@ -1,0 +1,1 @@
+"""`upswell drivers`: which topics, for which customers, go with a bad experience."""
