@@ -36,7 +36,7 @@ def test_the_report_the_export_and_the_metrics_agree(browser, broker, tmp_path):
             assert (label, posts) == (row["label"], row["posts"])
             figures = [float(n) for n in (rate, *interval.split(" to "))]
             exact = [float(row[name]) for name in ("per_10k_orders", "low", "high")]
-            assert figures == pytest.approx(exact, rel=0.005)
+            assert figures == pytest.approx(exact, rel=0.005, abs=0.0005)
     assert not any(posts for _, posts, *_ in shown.values())
 
 

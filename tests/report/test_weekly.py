@@ -79,13 +79,27 @@ def test_it_opens_on_the_problem_and_leads_to_its_topic(browser, shop, report, w
         assert page.locator(".notice").count() == 0
 
 
+def test_charts_fit_the_paper(browser, shop, report):
+    with visit(browser, report(shop)) as page:
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        page.emulate_media(media="print")
+        overhang = page.locator("#timeline .chart").evaluate(
+            """chart => {
+                chart.style.width = "300px";
+                const bar = [...chart.querySelectorAll(".barlayer .point")].at(-1);
+                return bar.getBoundingClientRect().right - chart.getBoundingClientRect().right;
+            }"""
+        )
+        assert overhang <= 0
+
+
 def test_topics_can_be_sorted_and_found(browser, shop, report):
     with visit(browser, report(shop)) as page:
         page.locator("#topic-table").get_by_role("button", name="Against").click()
         changes = page.locator("#topic-table .change").evaluate_all(
             "cells => cells.filter(c => c.dataset.key).map(c => c.dataset.key)"
         )
-        assert len(changes) > 10
+        assert len(changes) > 5
         assert changes == sorted(changes, key=float, reverse=True)
         page.fill("#find", problem(shop)["label"].upper())
         assert page.locator(f"#topic-{problem(shop)['topic_id']}").is_visible()

@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from upswell.cli import tables
 from upswell.cli.output import say, tell
@@ -19,11 +18,7 @@ from upswell_connectors.errors import InputError
 _TOP_TOPICS, _MOVERS, _ALERTS = 10, 5, 12
 
 
-def show_summary(store: Store, *rest: Any) -> None:
-    (_show_tables if len(rest) == 1 else _show_summary)(store, *rest)
-
-
-def _show_summary(store: Store, settings: Settings, outcome: Outcome, state_folder: Path) -> None:
+def show_summary(store: Store, settings: Settings, outcome: Outcome, state_folder: Path) -> None:
     """Print the week's tables, then write the report into the state folder."""
     _show_tables(store, outcome)
     path = state_folder / REPORT_FILE

@@ -195,7 +195,7 @@ def _time_axis(start: datetime, last_week: date) -> dict[str, Any]:
     weeks = (end - start).days // 7
     # At most five labels, which a phone has room for.
     ticks = (
-        {"tick0": _stamp(start), "dtick": -(-weeks // 4) * _WEEK_MS, "tickformat": "%-d %b"}
+        {"tick0": last_week, "dtick": -(-weeks // 4) * _WEEK_MS, "tickformat": "%-d %b"}
         if weeks <= 40
         else {"dtick": "M3" if weeks <= 53 else "M6", "tickformat": "%b %Y"}
     )

@@ -64,6 +64,7 @@ def _about_the_week(week: Review, state: dict[str, Any], store: Store) -> dict[s
     calendar, unit = store.calendar, week.standings.unit
     muted = [topic_id for topic_id, profile in week.profiles.items() if profile.muted]
     movers = week.standings.movers().filter(~pl.col("topic_id").is_in(muted))
+    week_end = calendar.midnight(day_number(week.standings.week) + 7)
     alerts = week.alerts[:_MOST_ALERTS]
     # A note that names a command is for whoever runs Upswell, and not for the report's readers.
     notices = [note for note in state["notes"] if "`" not in note]
@@ -79,7 +80,7 @@ def _about_the_week(week: Review, state: dict[str, Any], store: Store) -> dict[s
 
     return {
         "title": wording.title(week),
-        "lead": wording.lead(week, movers),
+        "lead": wording.lead(week, movers, week_end),
         "notices": notices,
         "unit": unit,
         "movers": movers.head(_MOST_MOVERS).to_dicts(),
@@ -91,7 +92,7 @@ def _about_the_week(week: Review, state: dict[str, Any], store: Store) -> dict[s
         "spark_weeks": min(
             charts.SPARK_WEEKS, (week.trend.weeks["week"] <= week.standings.week).sum()
         ),
-        "week_end": calendar.midnight(day_number(week.standings.week) + 7),
+        "week_end": week_end,
         "when": partial(_when, calendar),
         "tone_of": sentiment.overall,
         "english": store.text.language == sentiment.LANGUAGE,

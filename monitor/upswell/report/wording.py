@@ -11,16 +11,17 @@ from upswell.views.review import Review
 from upswell_alerts.notification import Unit
 
 UNITS: dict[Unit, str] = {"per_10k_orders": "per 10,000 orders", "share_of_posts": "share of posts"}
+HANDFUL = 5  # from one post to three is no rise of 200%
 _NAMED = 3  # alerts in the opening sentence
 
 
 def number(value: float | None) -> str:
-    """Three significant figures, or all of a whole number."""
+    """Three significant figures, to three decimals at most, or all of a whole number."""
     if value is None:
         return ""
     if isinstance(value, int) or value >= 99.95 or not value:
         return f"{value:,.0f}"
-    return f"{value:#.3g}" if value >= 0.001 else "<0.001"
+    return f"{value:#.3g}" if value >= 1 else f"{value:.3f}" if value >= 0.001 else "<0.001"
 
 
 def amount(value: float | None) -> str:
@@ -67,14 +68,17 @@ def title(review: Review) -> str:
     return f"Week of {week.day} {week:%B %Y}" + ", so far" * review.standings.partial
 
 
-def lead(review: Review, movers: pl.DataFrame) -> str:
+def lead(review: Review, movers: pl.DataFrame, week_end: int) -> str:
     alerts = [a for a in review.alerts if a.current and not a.muted]
     sentences = ["No alerts."]
     if alerts:
         labels = list(dict.fromkeys(h.alert.label for h in review.highlights))[:_NAMED]
         named = [f"“{shortened(label, 60)}”" for label in labels]
         more = f" and {len(alerts) - len(named):,} more" * (len(alerts) > len(named))
-        sentences = [f"{count(len(alerts), 'alert')}: {', '.join(named)}{more}."]
+        later = sum(a.incident.raised_at > week_end for a in alerts)
+        since = " since the week ended" if later == len(alerts) else " in or since the week"
+        opening = count(len(alerts), "alert") + since * bool(later)
+        sentences = [f"{opening}: {', '.join(named)}{more}."]
     moves = {"rose": movers.filter(pl.col("z") > 0), "fell": movers.filter(pl.col("z") < 0)}
     if said := [f"{count(m.height, 'topic')} {verb}" for verb, m in moves.items() if m.height]:
         sentences.append(f"{' and '.join(said)} by more than the usual noise.")

@@ -196,5 +196,6 @@ def _profiles(
                 typical=bool(typical),
             )
         )
+    found.sort(key=lambda p: -sizes.get(p.topic_id, 0))
     found.sort(key=lambda p: (p.standing["posts"] is None, -(p.standing["posts"] or 0)))
     return {profile.topic_id: profile for profile in found}

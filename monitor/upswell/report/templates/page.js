@@ -10,7 +10,7 @@ const look = {
   hoverlabel: { bgcolor: "#16222e", bordercolor: "#16222e", font: { color: "#fff" }, align: "left" },
   legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
   xaxis: axis,
-  yaxis: axis,
+  yaxis: { ...axis, ticklabelstandoff: 6 },
 };
 
 // A chart is drawn when it first comes into view, so a page may hold hundreds.
@@ -30,7 +30,10 @@ function draw(chart) {
 document.querySelectorAll(".chart").forEach((chart) => watcher.observe(chart));
 addEventListener("beforeprint", () => {
   for (const chart of document.querySelectorAll(".chart")) if (chart.offsetWidth) draw(chart);
+  // Plotly does not redraw for the paper's width, which would cut off the latest weeks.
+  for (const svg of document.querySelectorAll(".main-svg")) svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
 });
+addEventListener("afterprint", () => document.querySelectorAll(".main-svg").forEach((svg) => svg.removeAttribute("viewBox")));
 
 // A row with details is a <tbody> of its own, so that the two move together.
 function sortBy(table, header) {
