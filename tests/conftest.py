@@ -1,1 +1,4 @@
+import pytest
+
+pytest.register_assert_rewrite("tests.daemon.checks")
 pytest_plugins = ["tests.broker", "tests.postgres"]

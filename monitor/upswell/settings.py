@@ -61,7 +61,7 @@ class TopicSettings(Section):
 
 
 class DetectionSettings(Section):
-    false_alarms_per_month: float = Field(default=0.2, ge=0.001, le=30)
+    false_alarms_per_month: float = Field(default=0.15, ge=0.001, le=30)
     watchlist: list[Annotated[str, Field(pattern=r"\w")]] = []
     watchlist_posts: int = Field(default=1, ge=1)
 

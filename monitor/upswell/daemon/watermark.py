@@ -68,11 +68,11 @@ class Watermark:
         mark = max((self._complete_until(then, now) for then in usable), default=0)
         if not mark:
             return None
-        tick_end = tick_start(mark) + TICK
-        if mark == now.reached and now.idle >= max(tick_end - mark, LEAST_IDLE):
-            return tick_end
         # A post may be dated up to a day ahead. It takes a whole partition to pass the clock.
-        return min(mark, max([now.at, *now.latest.values()]))
+        mark = min(mark, max([now.at, *now.latest.values()]))
+        tick_end = tick_start(mark) + TICK
+        over = mark == now.reached and now.idle >= max(tick_end - mark, LEAST_IDLE)
+        return tick_end if over else mark
 
     def _complete_until(self, then: Position, now: Position) -> int:
         behind = (key for key in now.short_of(then) if key[0] in self._posts_topics)

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import JSON, Connection, Table, select
 
 from upswell.settings import Settings, StoreSettings, TextSettings, TimeSettings
-from upswell.store import bulk, orders, schema, state
+from upswell.store import bulk, leases, orders, schema, state
 from upswell.store.database import SQLITE_FILE, Store, open_store
 from upswell_connectors.errors import InputError
 
@@ -51,6 +51,8 @@ def restore(folder: Path, store: Store) -> None:
     """Fill an empty state from a backup, or from any SQLite state."""
     if not (folder / SQLITE_FILE).is_file():
         raise InputError(f"{folder} holds no {SQLITE_FILE}. Name a folder from `upswell backup`.")
+    if leases.daemon_is_running(store):  # it would go on with the empty state's pseudonyms
+        raise InputError("`upswell run` is using the state to restore into. Stop it first.")
     with closing(_open_folder(folder)) as backup:
         _copy(backup, store)
 

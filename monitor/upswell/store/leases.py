@@ -53,6 +53,17 @@ def sole_daemon(file: Path) -> Iterator[None]:
         yield
 
 
+def daemon_is_running(store: Store) -> bool:
+    if store.engine.dialect.name == "postgresql":
+        with store.read() as connection:
+            return holder(connection) is not None
+    try:
+        with sole_daemon(Path(str(store.engine.url.database))):
+            return False
+    except InputError:
+        return True
+
+
 def take(store: Store, holder: str, seconds: float) -> bool:
     """Take or renew the lease. False if another holds it."""
     with _at_once(store) as connection:
