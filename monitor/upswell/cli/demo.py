@@ -55,7 +55,9 @@ def demo(
         with opened(state, config) as (store, everything), tempfile.TemporaryDirectory() as folder:
             _claim(store, state)
             posts, orders = _write(stream, Path(folder))
-            replay_files(store, everything, [posts], [orders], (FieldMapping(), FieldMapping()))
+            replay_files(
+                store, everything, state, [posts], [orders], (FieldMapping(), FieldMapping())
+            )
 
 
 def _write(stream: "Stream", folder: Path) -> tuple[Path, Path]:

@@ -14,6 +14,7 @@ from upswell.cli import (
     demo,
     export,
     operate,
+    rebuild,
     replay,
     report,
     status,
@@ -33,6 +34,7 @@ app = typer.Typer(
 _RUN, _READ = "Run the monitor", "Read the results"
 app.command(rich_help_panel=_RUN)(demo.demo)
 app.command(rich_help_panel=_RUN)(replay.replay)
+app.command(rich_help_panel=_RUN)(rebuild.rebuild)
 app.command(rich_help_panel=_READ)(status.status)
 app.command(rich_help_panel=_READ)(alerts.alerts)
 app.add_typer(topics.app, name="topics", rich_help_panel=_READ)

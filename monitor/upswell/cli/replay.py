@@ -67,12 +67,13 @@ def replay(
             with_flags(settings.files.posts, posts_map, keep, day_first),
             with_flags(settings.files.orders, orders_map, None, day_first),
         )
-        replay_files(store, settings, posts, orders or [], mappings)
+        replay_files(store, settings, state, posts, orders or [], mappings)
 
 
 def replay_files(
     store: "Store",
     settings: "Settings",
+    folder: Path,
     posts: Sequence[Path],
     orders: Sequence[Path],
     mappings: tuple["FieldMapping", "FieldMapping"],
@@ -99,7 +100,7 @@ def replay_files(
             lambda done, total: show("Replaying" if total else "Reading", done, total),
         )
     history.refresh(store)
-    show_summary(store, outcome)
+    show_summary(store, settings, outcome, folder)
 
 
 def with_flags(

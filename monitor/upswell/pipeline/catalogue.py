@@ -58,12 +58,6 @@ class Catalogue:
         status: Literal["merged", "retired"] = "retired" if merged_into is None else "merged"
         self.update([replace(self.topics[topic_id], status=status, merged_into=merged_into)])
 
-    def survivor(self, topic_id: int) -> int:
-        """The topic that this one has become."""
-        while (into := self.topics[topic_id].merged_into) is not None:
-            topic_id = into
-        return topic_id
-
     def propose(
         self,
         model: Model,

@@ -1,6 +1,6 @@
 """Give topics their labels, words and typical posts."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +18,12 @@ TYPICAL_POSTS = 8
 
 
 def label_for(
-    featuriser: Featuriser, model: Model, typical: pl.DataFrame, direction: Floats
+    featuriser: Featuriser,
+    model: Model,
+    typical: pl.DataFrame,
+    direction: Floats,
+    taken: Collection[str] = (),
+    old: str = "",
 ) -> str:
     """A label for a group of posts, most typical first. Empty if they share no words."""
     typical, lexicon = typical.head(labels.POSTS_READ), featuriser.lexicon
@@ -26,7 +31,7 @@ def label_for(
     closeness = cosines(
         featuriser.of_texts(list(merits)).centred(model.mean).vectors, direction[None]
     )
-    return labels.choose(merits, closeness[:, 0].tolist(), taken=(), old="")
+    return labels.choose(merits, closeness[:, 0].tolist(), taken, old)
 
 
 def describe(

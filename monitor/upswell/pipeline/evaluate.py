@@ -39,15 +39,9 @@ _ORDER_DAYS = (HISTORY + 4 * WEEK) // DAY
 class Evaluator:
     """Its memory is a cache of the store: after a failure, or another's commit, it reloads."""
 
-    def __init__(
-        self,
-        store: Store,
-        settings: Settings,
-        announce: Announce | None = None,
-        featuriser: Featuriser | None = None,
-    ) -> None:
+    def __init__(self, store: Store, settings: Settings, announce: Announce | None = None) -> None:
         self._store, self._settings, self._announce = store, settings, announce
-        self._featuriser = featuriser or Featuriser(store.text)
+        self._featuriser = Featuriser(store.text)
         self._held: Evaluation | None = None
 
     def advance(self, watermark: int) -> None:
@@ -82,7 +76,7 @@ class Evaluator:
         """The current evaluation, or None if there are no posts. Its commit may raise Overtaken."""
         held, self._held = self._held, None
         with self._store.read() as connection:
-            current = state.read(connection)
+            current = state.read_for(connection, self._store.text)
             if current.batch and (held is None or held.revision != current.revision):
                 held = Evaluation(
                     self._store, self._settings, self._featuriser, self._announce, connection

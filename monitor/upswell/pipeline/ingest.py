@@ -41,11 +41,9 @@ class _Scored:
 class Ingester:
     """Scores posts with the published model and stores them. Any number may share a store."""
 
-    def __init__(
-        self, store: Store, settings: Settings, featuriser: Featuriser | None = None
-    ) -> None:
+    def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
-        self._featuriser = featuriser or Featuriser(store.text)
+        self._featuriser = Featuriser(store.text)
         self._watchlist = Watchlist(settings.detection.watchlist, self._featuriser.lexicon)
         self._version = 0
         self._model = Model.empty(np.zeros(self._featuriser.encoder.dimensions, np.float32))
@@ -88,7 +86,7 @@ class Ingester:
         )
 
     def _follow_model(self, connection: Connection) -> bool:
-        version = state.read(connection).model_version
+        version = state.read_for(connection, self._store.text).model_version
         if version == self._version or not (arrays := models.published(connection)):
             return False
         self._version, self._model = version, Model.from_arrays(arrays)

@@ -11,13 +11,11 @@ from upswell.pipeline.catalogue import Catalogue
 from upswell.pipeline.describe import describe
 from upswell.pipeline.features import Featuriser, authors_of
 from upswell.pipeline.progress import Progress
-from upswell.pipeline.recount import Movable
 from upswell.records import UNASSIGNED
-from upswell.settings import MOST_TOPICS, TopicSettings
+from upswell.settings import TopicSettings
 from upswell.store import counts, models, posts
 from upswell.store import topics as topic_store
 from upswell.store.database import Store
-from upswell.text.corpus import Corpus, Signature
 from upswell.topics import learning
 from upswell.topics.model import Model
 from upswell.topics.seeding import topics_for
@@ -122,29 +120,10 @@ class Modeller:
             self._publish("learning", protected, self._sample())
         elif week // 7 % _DESCRIBE_EVERY_WEEKS == 0:
             self.catalogue.update(
-                describe(self._featuriser, model, self._sample(), self.catalogue.topics)
+                describe(self._featuriser, self.learner, self._sample(), self.catalogue.topics)
             )
         if progress.compared >= 4 * learning.MINIBATCH:  # judge the learner as it is now
             progress.compared, progress.moved, progress.gain = 0, 0, 0
-
-    def has_room(self) -> bool:
-        return len(self.learner.topic_ids) < MOST_TOPICS
-
-    def shape(self, topic_id: int, members: Corpus, signature: Signature, window: Window) -> None:
-        """Give a narrow topic its signature, and recount the posts that it could gain or lose."""
-        model = self.catalogue.model
-        assert model is not None
-        held = window.corpus(window.start, window.end)
-        margin = 0.01  # so that rounding leaves no post out
-        edges = [signature]
-        if topic_id in model.topic_ids:
-            edges.append(model.signature(model.column(topic_id)))
-        near = np.any([replace(s, reach=s.reach - margin).matches(held) for s in edges], axis=0)
-        movable = Movable(window.keys(window.start + np.flatnonzero(near)), window.sampled_ticks())
-        self.learner = self.learner.with_topic(topic_id, members, signature)
-        self.catalogue.propose(
-            model.with_topic(topic_id, members, signature), "birth", movable=movable
-        )
 
     def snapshot(self) -> bytes | None:
         """The learner, if it has changed since the last call."""
@@ -163,9 +142,12 @@ class Modeller:
         progress.compared, progress.moved, progress.gain = 0, 0, 0
 
     def _merged(self, protected: set[int]) -> tuple[Model, dict[int, int]]:
-        kept = protected | self._curated()
+        topics, since = self.catalogue.topics.values(), self._progress.now - HISTORY
+        # A merge would recount the weeks that show a young topic's rise under the older topic.
+        kept = {t.topic_id for t in topics if t.origin == "born" and t.created_at > since}
+        kept |= protected | self._curated()
         if self._settings.count:  # the user chose how many there are
-            kept |= {t.topic_id for t in self.catalogue.topics.values() if t.origin == "learned"}
+            kept |= {t.topic_id for t in topics if t.origin == "learned"}
         return learning.merge_duplicates(self.learner, kept)
 
     def _retire(self, week: int, protected: set[int]) -> bool:

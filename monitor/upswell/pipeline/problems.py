@@ -9,7 +9,8 @@ import polars as pl
 from upswell.arrays import Flags, Floats, Ints
 from upswell.calendar import DAY, WEEK
 from upswell.pipeline import evidence
-from upswell.pipeline.describe import TYPICAL_POSTS, label_for
+from upswell.pipeline.births import Births
+from upswell.pipeline.describe import label_for
 from upswell.pipeline.evidence import Period
 from upswell.pipeline.features import Featuriser
 from upswell.pipeline.ledger import Ledger
@@ -18,7 +19,6 @@ from upswell.records import TOPIC_KINDS, UNASSIGNED, Incident
 from upswell.store import counts, posts
 from upswell.store.database import Store
 from upswell.text.corpus import NO_TERM, OUT_OF_REACH, Signature
-from upswell.topics.labels import top_words
 from upswell.trends.chance import Exposure
 from upswell.trends.neighbours import direction_of, is_new, outline
 from upswell.trends.scan import Find, typical_first, voices
@@ -28,6 +28,7 @@ from upswell.trends.window import Window
 
 _SAME_POSTS = 0.25  # of a find: with so many of an incident's posts, it is that incident
 _SAME_COSINE = 0.45  # or with a direction so close to one of the incident's
+_SAME_COSINE_IF_CRITICAL = 0.3  # a large outage has many side effects
 _NEW_SUBJECT_COST = 0.4  # see `outline`: a newborn topic should have next to no past
 _RISE_COST = 2.0  # times the odds of being recent: takes in posts down to twice their usual rate
 _NEW_OLDER = 2  # older posts for each recent one; with more, a subject has a past
@@ -48,13 +49,14 @@ class Problems:
             modeller,
             ledger,
         )
+        self._births = Births(store, featuriser, modeller)
         self._trails: dict[str, Trail] = {}
 
     def explained(self, window: Window, rows: Ints) -> Flags:
         """Which of these posts belong to an incident that is already known."""
         flags = np.zeros(len(rows), np.bool_)
         if len(rows):
-            for incident in self._ledger.since(int(window.times[rows].min()), *TOPIC_KINDS):
+            for incident in self._followed(window, rows):
                 flags |= self._claims(incident, window, rows)
         return flags
 
@@ -146,6 +148,12 @@ class Problems:
         recent = {incident.id for incident in self._ledger.since(window.now - WEEK, *TOPIC_KINDS)}
         self._trails = {key: trail for key, trail in self._trails.items() if key in recent}
 
+    def _followed(self, window: Window, rows: Ints) -> list[Incident]:
+        """The incidents that these posts could belong to. A rebuild leaves some with no trail."""
+        return [
+            i for i in self._ledger.since(int(window.times[rows].min()), *TOPIC_KINDS) if i.trail
+        ]
+
     def _trail(self, incident: Incident) -> Trail:
         if incident.id not in self._trails:
             self._trails[incident.id] = Trail.from_json(incident.trail)
@@ -166,9 +174,10 @@ class Problems:
     def _joins(self, signature: Signature, recent: Ints, window: Window) -> bool:
         """If these posts are a known problem, add their wording to it."""
         likeness = {}
-        for incident in self._ledger.since(int(window.times[recent].min()), *TOPIC_KINDS):
+        for incident in self._followed(window, recent):
             shared = self._claims(incident, window, recent).mean() / _SAME_POSTS
-            alike = (self._trail(incident).directions @ signature.direction).max() / _SAME_COSINE
+            alike = (self._trail(incident).directions @ signature.direction).max()
+            alike /= _SAME_COSINE_IF_CRITICAL if incident.severity == "critical" else _SAME_COSINE
             likeness[incident.id] = max(shared, alike if incident.status == "open" else 0)
         best = max(likeness, key=lambda key: likeness[key], default=None)
         if best is None or likeness[best] < 1:
@@ -198,16 +207,16 @@ class Problems:
             return
         if topic_id is None:
             home, share = _main_topic(group)
-            if share >= 0.5 and merged.get(home) == UNASSIGNED:  # the analyst called this noise
-                return
-            if kind == "emerging" and self._is_reborn(home, share, signature):
+            if share >= 0.5 and self._births.is_narrow(home):  # an earlier problem is back
                 kind = "rising"
+            if share >= 0.5 and kind == "rising" and merged.get(home) == UNASSIGNED:
+                return  # the analyst called this topic noise
             topic_id = merged.get(home, home) or None
         if topic_id is None:
             kind = "emerging"
         label = label_for(self._featuriser, catalogue.model, group, signature.direction)
-        if kind == "emerging" and self._modeller.has_room():
-            topic_id = self._give_birth(label, signature, recent, group, window)
+        if kind == "emerging":
+            topic_id = self._births.give_birth(signature, recent, window) or topic_id
         label = label or (catalogue.topics[topic_id].title if topic_id else "a new subject")
         first = window.row_at(period.start)
         all_posts = window.posts_between(first, window.row_at(period.end))
@@ -231,44 +240,18 @@ class Problems:
             incident = evidence.with_posts(connection, self._store.calendar, incident, group)
         self._ledger.open(evidence.with_rate(replace(incident, id=""), period, window, exposure))
 
-    def _is_reborn(self, home: int, share: float, signature: Signature) -> bool:
-        """Whether a subject with no recent past has a narrow topic from an earlier time."""
-        model = self._modeller.catalogue.model
-        assert model is not None
-        return share >= 0.5 and home in model.topic_ids[model.narrow]
-
-    def _give_birth(
-        self, label: str, signature: Signature, recent: Ints, group: pl.DataFrame, window: Window
-    ) -> int:
-        catalogue = self._modeller.catalogue
-        topic = catalogue.add("born", window.now)
-        self._modeller.shape(topic.topic_id, window.take(recent), signature, window)
-        learner = self._modeller.learner
-        words = tuple(top_words(learner, learner.column(topic.topic_id)))
-        typical = posts.keys_of(group.head(TYPICAL_POSTS))
-        catalogue.update(
-            [replace(topic, label=label or ", ".join(words[:3]), words=words, typical=typical)]
-        )
-        return topic.topic_id
-
     def _reshape(self, incident: Incident, window: Window) -> None:
         trail, since = self._trail(incident), window.row_at(incident.started_at)
-        core, model = trail.signatures[0], self._modeller.catalogue.model
-        if (
-            model is None
-            or core.term != NO_TERM
-            or incident.topic_id not in model.topic_ids[model.narrow]
-        ):
+        core, topic_id = trail.signatures[0], incident.topic_id
+        born = topic_id and self._modeller.catalogue.topics[topic_id].origin == "born"
+        if not (topic_id and born and self._births.is_narrow(topic_id)) or core.term != NO_TERM:
             return
         signature, inside = outline(window, core.direction, since, _NEW_SUBJECT_COST)
         members = inside[inside >= since]
         ending = window.now - incident.raised_at >= CALM_SPAN and trail.is_calm(window)
         if len(members) < trail.shaped_posts * (1.1 if ending else _RESHAPE_GROWTH):
             return
-        assert incident.topic_id is not None
-        self._modeller.shape(
-            incident.topic_id, window.take(typical_first(window, members)), signature, window
-        )
+        self._births.draw(topic_id, signature, typical_first(window, members), window)
         redrawn = Trail.of(signature, window, since, len(members))
         signatures = (signature, *trail.signatures[1:])
         self._keep(

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from datetime import datetime
 
 from upswell.pipeline.evaluate import Evaluator
-from upswell.pipeline.features import Featuriser
 from upswell.pipeline.ingest import Ingester, Outcome
 from upswell.pipeline.privacy import redact_batch
 from upswell.pipeline.sorting import SortedOnDisk
@@ -30,19 +30,32 @@ def replay(
         for batch in batches:
             spool.add(redact_batch(batch, store.secret))
             on_progress(spool.posts, None)
-        featuriser = Featuriser(store.text)
-        ingester = Ingester(store, settings, featuriser)
-        evaluator = Evaluator(store, settings, featuriser=featuriser)
-        totals: Counter[str] = Counter()
-        done = 0
-        for part in spool.parts():
-            totals.update(vars(ingester.ingest(part, now)))
-            done += part.posts.height
-            with store.read() as connection:
-                reached = posts.time_reached(connection)
-            if reached and part.posts.height:
-                # Not past this part, though newer posts are stored: the next part may fall between.
-                evaluator.advance(min(reached, part.posts["created_at"][-1]))
-            on_progress(done, spool.posts)
-        evaluator.catch_up()
+        with ThreadPoolExecutor(1) as beside:
+            return _run(store, settings, spool, now, on_progress, beside)
+
+
+def _run(
+    store: Store,
+    settings: Settings,
+    spool: SortedOnDisk,
+    now: datetime,
+    on_progress: OnProgress,
+    beside: Executor,
+) -> Outcome:
+    """Each part is evaluated while the next is ingested."""
+    ingester, evaluator = Ingester(store, settings), Evaluator(store, settings)
+    totals: Counter[str] = Counter()
+    evaluating, done = beside.submit(lambda: None), 0
+    for part in spool.parts():
+        totals.update(vars(ingester.ingest(part, now)))
+        with store.read() as connection:
+            reached = posts.time_reached(connection)
+        if reached and part.posts.height:
+            evaluating.result()
+            # Not past this part, though newer posts may be stored: the next part lies between.
+            watermark = min(reached, part.posts["created_at"][-1])
+            evaluating = beside.submit(evaluator.advance, watermark)
+        on_progress(done := done + part.posts.height, spool.posts)
+    evaluating.result()
+    evaluator.catch_up()
     return Outcome(**totals)

@@ -22,6 +22,7 @@ from sqlalchemy import (
 
 _DTYPES = {int: pl.Int64, float: pl.Float64, str: pl.String, bytes: pl.Binary, bool: pl.Boolean}
 PAGE_ROWS = 20_000
+_STATEMENT_ROWS = 1024
 
 
 def read(connection: Connection, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:
@@ -62,7 +63,7 @@ def insert(connection: Connection, table: Table, rows: pl.DataFrame) -> None:
     # Binding a null costs more than binding a value.
     rows = rows.select(column for column in rows if column.null_count() < rows.height)
     if connection.dialect.name == "sqlite":
-        _run(connection, _insertion(connection, table, rows), rows)
+        _run(connection, _insertion(table, rows), rows)
         return
     cursor: Any = connection.connection.cursor()
     with cursor, cursor.copy(f"COPY {table.name} ({_names(rows.columns)}) FROM STDIN") as copy:
@@ -78,21 +79,25 @@ def upsert(
     add: Sequence[str] = (),
     replace: Sequence[str] = (),
 ) -> None:
-    """Insert rows. Where a key exists, add to some of its columns and replace others."""
+    """Insert rows with distinct keys. Where one exists, add to or replace its columns."""
     updates = [f'"{name}" = {table.name}."{name}" + excluded."{name}"' for name in add]
     updates += [f'"{name}" = excluded."{name}"' for name in replace]
     action = f"UPDATE SET {', '.join(updates)}" if updates else "NOTHING"
     conflict = f" ON CONFLICT ({_names(table.primary_key.columns.keys())}) DO {action}"
-    _run(connection, _insertion(connection, table, rows) + conflict, rows)
+    _run(connection, _insertion(table, rows) + conflict, rows)
 
 
 def update(connection: Connection, table: Table, rows: pl.DataFrame) -> None:
     """Set the given columns of the rows that have the given keys."""
     keys = table.primary_key.columns.keys()
-    values = [name for name in rows.columns if name not in keys]
-    sets, matches = ([f'"{n}" = {_mark(connection)}' for n in names] for names in (values, keys))
-    statement = f"UPDATE {table.name} SET {', '.join(sets)} WHERE {' AND '.join(matches)}"
-    _run(connection, statement, rows.select(*values, *keys))
+    place = {name: f'"{name}" = given.column{n}' for n, name in enumerate(rows.columns, 1)}
+    sets = ", ".join(clause for name, clause in place.items() if name not in keys)
+    matches = " AND ".join(f"{table.name}.{place[name]}" for name in keys)
+    _run(
+        connection,
+        f"UPDATE {table.name} SET {sets} FROM (VALUES {{}}) AS given WHERE {matches}",
+        rows,
+    )
 
 
 def among(
@@ -115,19 +120,24 @@ def _json_rows(values: list[Any]) -> ColumnElement[Any]:
     return func.json_each(orjson.dumps(values).decode()).table_valued("value").c.value
 
 
-def _insertion(connection: Connection, table: Table, rows: pl.DataFrame) -> str:
-    marks = ", ".join([_mark(connection)] * rows.width)
-    return f"INSERT INTO {table.name} ({_names(rows.columns)}) VALUES ({marks})"
+def _insertion(table: Table, rows: pl.DataFrame) -> str:
+    return f"INSERT INTO {table.name} ({_names(rows.columns)}) VALUES {{}}"
 
 
 def _names(names: Sequence[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
 
-def _mark(connection: Connection) -> str:
-    return "?" if connection.dialect.name == "sqlite" else "%s"
-
-
 def _run(connection: Connection, statement: str, rows: pl.DataFrame) -> None:
-    if rows.height:
-        connection.exec_driver_sql(statement, list(zip(*(c.to_list() for c in rows), strict=True)))
+    """Many rows to a statement: a row at a time, each would wait for the GIL or the network."""
+    mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    values: list[object] = [None] * (rows.height * rows.width)
+    for index, column in enumerate(rows):
+        values[index :: rows.width] = column.to_list()
+    done = 0
+    while left := rows.height - done:
+        size = min(1 << (left.bit_length() - 1), _STATEMENT_ROWS)  # few sizes, so all are cached
+        marks = ",".join([f"({','.join([mark] * rows.width)})"] * size)
+        part = tuple(values[done * rows.width : (done + size) * rows.width])
+        connection.exec_driver_sql(statement.format(marks), part)
+        done += size

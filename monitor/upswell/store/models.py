@@ -35,6 +35,12 @@ def publish(
     connection.execute(models.insert(), about | {"arrays": arrays})
 
 
+def withdraw(connection: Connection) -> None:
+    """Leave no published model and no learner, so that the next fit starts from nothing."""
+    connection.execute(models.update().values(arrays=None))
+    connection.execute(learner.delete())
+
+
 def topics_by_version(connection: Connection) -> dict[int, list[int]]:
     return {
         version: ids

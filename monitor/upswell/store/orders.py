@@ -15,6 +15,7 @@ def add(connection: Connection, orders: pl.DataFrame) -> None:
         return
     orders = orders.with_columns(pl.col("day").cast(pl.Int64), pl.col(SEGMENTS).fill_null(""))
     totals = orders.filter(pl.col("order_id").is_null()).select(*_KEY, "orders")
+    totals = totals.unique(_KEY, keep="last")
     bulk.upsert(connection, order_totals, totals, replace=["orders"])
 
     singles = orders.drop_nulls("order_id").unique("order_id", keep="first")

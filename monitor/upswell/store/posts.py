@@ -118,6 +118,14 @@ def move(connection: Connection, moves: pl.DataFrame) -> None:
     bulk.update(connection, posts, moves.select(*KEY, "topic_id"))
 
 
+def set_vectors(connection: Connection, rows: pl.DataFrame) -> None:
+    bulk.update(connection, posts, rows.select(*KEY, "vector"))
+
+
+def drop_vectors(connection: Connection) -> None:
+    connection.execute(posts.update().where(posts.c.vector.is_not(None)).values(vector=None))
+
+
 def metadata_names(connection: Connection) -> list[str]:
     """Every further field that any post has."""
     keys = (

@@ -8,6 +8,7 @@ import polars as pl
 from sqlalchemy import Connection, func, select
 
 from upswell.records import OUTCOMES
+from upswell.settings import TextSettings
 from upswell.store import bulk, schema
 from upswell_connectors.records import Span
 
@@ -18,6 +19,8 @@ class Overtaken(Exception):
 
 @dataclass(frozen=True)
 class State:
+    language: str
+    encoder: str
     synthetic: bool
     batch: int
     model_version: int
@@ -29,6 +32,16 @@ class State:
 def read(connection: Connection) -> State:
     query = select(*(schema.state.c[field.name] for field in fields(State)))
     return State(*connection.execute(query).one())
+
+
+def read_for(connection: Connection, text: TextSettings) -> State:
+    """For a process that scores posts: it must not go on with what a rebuild has replaced."""
+    current = read(connection)
+    if (current.language, current.encoder) != (text.language, text.encoder):
+        raise RuntimeError(
+            "the state was rebuilt with another language or encoder; restart Upswell"
+        )
+    return current
 
 
 def update(connection: Connection, **values: object) -> None:

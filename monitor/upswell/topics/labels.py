@@ -8,6 +8,7 @@ import numpy as np
 from upswell.arrays import Ints, compiled
 from upswell.text.tokens import Lexicon, Role, Rows, pair_key
 from upswell.topics.model import Model
+from upswell.topics.ranking import ranked
 
 POSTS_READ = 80
 TOP_WORDS = 10
@@ -16,15 +17,12 @@ _MOST_SMALL_WORDS = 2
 _WORDS_READ = 80  # of each post: its subject comes early
 _SHORTLIST = 12
 _LENGTH_BONUS = np.array([0, 1.0, 3.2, 4.5])  # a phrase says more, but far fewer people share it
-_RELEVANCE = 0.6  # Sievert and Shirley's weight of probability against lift
 
 
 def top_words(model: Model, column: int) -> list[str]:
     """The topic's terms by relevance: frequent in it, and rare elsewhere."""
-    own = model.counts[:, column] + 1e-9
-    relevance = np.log(own) - (1 - _RELEVANCE) * np.log(model.counts.sum(axis=1) + 1)
-    best = np.argsort(-relevance, kind="stable")[:TOP_WORDS]
-    return [model.spellings[slot] for slot in best if own[slot] >= 0.5]
+    best, _ = ranked(model.counts, column, "relevance", TOP_WORDS)
+    return [model.spellings[slot] for slot in best]
 
 
 def shortlist(lexicon: Lexicon, words: Rows, authors: Ints, model: Model) -> dict[str, float]:

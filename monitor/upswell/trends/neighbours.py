@@ -13,7 +13,7 @@ _LEAST_REACH = 0.3  # further out, posts have nothing in common
 _ROUNDS = 3
 _LINKS, _SPREAD, _DIFFUSION_STEPS = 7, 0.8, 12
 _OLD_POSTS = 10
-_NEW_BELOW = 0.92  # on planted incidents, this parts nine in ten new subjects from rising ones
+_NEW_BELOW = 1.02  # on planted incidents, this tells new from rising five times in six
 
 
 @compiled
@@ -64,12 +64,13 @@ def by_diffusion(vectors: Ints) -> Ints:
 
 
 def is_new(window: Window, recent: Ints) -> bool:
-    """Whether these posts are clearly more like each other than any older posts are like them."""
+    """Whether these posts are more like each other than any older posts are like them."""
     direction = direction_of(window.vectors[recent])
     rows = window.row_at(window.now - WEEK), window.row_at(int(window.times[recent].min()))
     older = max(rows[0], min(rows[1], window.start + len(window) // 2))
     _, closest = nearest(window.vectors, window.start, older, _rounded(direction), _OLD_POSTS)
-    own = np.median(window.vectors[recent] @ direction) / LENGTH
+    vectors = unit(window.vectors[recent].astype(np.float32))
+    own = np.median(np.sum(vectors * unit(vectors.sum(axis=0) - vectors), axis=1))
     return bool(closest.sum() / _OLD_POSTS < _NEW_BELOW * own)
 
 

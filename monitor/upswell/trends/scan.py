@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from upswell.arrays import Flags, Floats, Ints
-from upswell.calendar import DAY, TICK
+from upswell.calendar import DAY, TICK, WEEK
 from upswell.text.corpus import NO_TERM
 from upswell.text.vectors import LENGTH
 from upswell.trends import chance
@@ -23,22 +23,25 @@ from upswell.trends.surprise import (
     rank_surprise,
     term_surprise,
 )
-from upswell.trends.window import SPANS, Window
+from upswell.trends.window import HISTORY, SPANS, Window
 
 COMPARISONS_PER_TICK = 100_000
 _ALWAYS_CHECKED = 4  # posts a tick, past the budget, if their words alone come near an alert
-_LEAD_MARGIN = 3.0  # a post this near an alert is given the closer, dearer look
+_LEAD_MARGIN = 3.5  # a post this near an alert is given the closer, dearer look
 # One word says less than a whole post, and real streams are full of words that come and go.
 _TERM_HANDICAP = 5.0
 _TERM_SUPPORT = 0.1
-_SAME_TEXT = 0.97  # the cosine of a long post with a lightly edited copy of it
+# The cosine of a long post with a lightly edited copy, and with its own author's second attempt.
+_SAME_TEXT, _SAME_TEXT_IF_ANONYMOUS = 0.97, 0.9
 _MOST_COMPARED = 500
 
 # Fitted on streams with no incident; docs/detection.md gives the method.
-_ONE_A_MONTH_AT = 8.3
+_ONE_A_MONTH_AT = 9.65
 _REFERENCE_POSTS_A_DAY = 150
-_VOLUME_SLOPE = 1.0
-_RARITY_SLOPE = 1.0
+_VOLUME_SLOPE = 1.0  # more posts give chance more tries
+_YOUTH_SLOPE = 0.5
+_ANONYMITY = 1.0  # with no authors, one person who asks again in other words looks like two
+_RARITY_SLOPE = 0.85
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,18 @@ class Find:
 
 
 def threshold(window: Window, false_alarms_per_month: float) -> float:
-    """The surprise that chance reaches this often. More posts give it more tries."""
-    last_week = max(window.end - int(window.span_starts[len(SPANS) - 1]), 7)
-    tries = _VOLUME_SLOPE * math.log(last_week / 7 / _REFERENCE_POSTS_A_DAY)
-    return _ONE_A_MONTH_AT + tries - _RARITY_SLOPE * math.log(false_alarms_per_month)
+    """The surprise that chance reaches this often, on a stream of this size and age."""
+    since = int(window.span_starts[len(SPANS) - 1])
+    history = window.now - int(window.times[window.start])
+    posts_a_day = max(window.end - since, 7) / min(history, WEEK) * DAY
+    latest = window.authors[max(window.end - 100, window.start) : window.end]
+    return (
+        _ONE_A_MONTH_AT
+        + _VOLUME_SLOPE * math.log(posts_a_day / _REFERENCE_POSTS_A_DAY)
+        + _YOUTH_SLOPE * math.log(HISTORY / history)
+        - _RARITY_SLOPE * math.log(false_alarms_per_month)
+        + _ANONYMITY * (1 - np.count_nonzero(latest) / len(latest))
+    )
 
 
 def scan(
@@ -170,5 +181,6 @@ def voices(window: Window, rows: Ints) -> Ints:
         rows = rows[kept]
     long = np.flatnonzero(window.wordings[rows])[:_MOST_COMPARED]
     vectors = window.vectors[rows[long]].astype(np.float32)
-    echoes = np.tril(vectors @ vectors.T >= _SAME_TEXT * LENGTH**2, -1).any(axis=1)
+    same = np.where(window.authors[rows[long], None], _SAME_TEXT, _SAME_TEXT_IF_ANONYMOUS)
+    echoes = np.tril(vectors @ vectors.T >= same * LENGTH**2, -1).any(axis=1)
     return np.delete(rows, long[echoes])

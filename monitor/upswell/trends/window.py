@@ -38,19 +38,19 @@ def thinned(posts: pl.DataFrame) -> pl.DataFrame:
 class Window:
     """Rows `start` to `end` are visible. Later ones are loaded, but lie in the future."""
 
-    def __init__(self, dimensions: int) -> None:
+    def __init__(self, dimensions: int, room: int = _ROOM) -> None:
         self.start = self.end = self._size = 0
         self.now = 0
-        self.times = np.empty(_ROOM, np.int64)
-        self.ids = np.empty(_ROOM, np.dtypes.StringDType())
-        self.batches = np.empty(_ROOM, np.int64)
-        self.authors = np.empty(_ROOM, np.int64)  # 0 where there is none
-        self.wordings = np.empty(_ROOM, np.int64)  # 0 unless the post is long
-        self.channels = np.empty(_ROOM, np.int32)
-        self.weights = np.empty(_ROOM, np.float32)
-        self.vectors = np.empty((_ROOM, dimensions), np.int8)
-        self._term_ends = np.zeros(_ROOM, np.int64)  # one row ahead, so they are the starts too
-        self._terms = np.empty(32 * _ROOM, np.uint32)
+        self.times = np.empty(room, np.int64)
+        self.ids = np.empty(room, np.dtypes.StringDType())
+        self.batches = np.empty(room, np.int64)
+        self.authors = np.empty(room, np.int64)  # 0 where there is none
+        self.wordings = np.empty(room, np.int64)  # 0 unless the post is long
+        self.channels = np.empty(room, np.int32)
+        self.weights = np.empty(room, np.float32)
+        self.vectors = np.empty((room, dimensions), np.int8)
+        self._term_ends = np.zeros(room, np.int64)  # one row ahead, so they are the starts too
+        self._terms = np.empty(32 * room, np.uint32)
         self._channel_numbers: dict[str | None, int] = {}
         # How many posts use each (hashed) term: in each span, and then in the whole history.
         self.term_counts = np.zeros((_BUCKETS, len(SPANS) + 1), np.int32)
