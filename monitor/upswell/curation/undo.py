@@ -80,6 +80,8 @@ def _unmake(now: datetime, change: Change, revision: "Revision") -> Change:
     catalogue, ids = revision.catalogue, change.detail.topic_ids
     with revision.store.read() as connection:
         _chosen(connection, change.id)
+    if not set(ids) <= set(revision.model.topic_ids.tolist()):
+        raise InputError(f"Change {change.id} is beyond undoing: a rebuild has retired its topics.")
     for topic in catalogue.topics.values():
         if topic.counted_as in ids or (topic.topic_id in ids and topic.counted_as):
             raise InputError(

@@ -52,7 +52,7 @@ def add(
         "reject": _reject_hashes(secret, rejects),
     }
     for kind, pseudonyms in hashes.items():
-        rows = pseudonyms.to_frame("pseudonym").with_columns(kind=pl.lit(kind))
+        rows = pseudonyms.unique().to_frame("pseudonym").with_columns(kind=pl.lit(kind))
         bulk.upsert(connection, tombstones, rows)
 
 

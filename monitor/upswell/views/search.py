@@ -12,7 +12,7 @@ from upswell.store import counts, posts, search
 from upswell.views.posts import counted_posts
 
 _SYMBOL = re.compile(r"[^\w'’-]|_|^\W|\W$")  # what the model's words leave out
-_EVER = 2**62
+_FIRST_DAY, _LAST_DAY = -(10**5), 10**6  # beyond any post, and within the calendar
 _Filter = Callable[[pl.DataFrame], pl.DataFrame]
 
 
@@ -31,9 +31,10 @@ def found_posts(
     connection: Connection, calendar: Calendar, language: str, query: Query
 ) -> Iterator[pl.DataFrame]:
     """Pages in time order, as `counted_posts` gives them. Some may be empty."""
-    start = -_EVER if query.first_day is None else calendar.midnight(query.first_day)
-    end = _EVER if query.last_day is None else calendar.midnight(query.last_day + 1)
-    conditions = [posts.between(start, end)]
+    first = _FIRST_DAY if query.first_day is None else query.first_day
+    last = _LAST_DAY if query.last_day is None else query.last_day
+    days = (min(max(day, _FIRST_DAY), _LAST_DAY) for day in (first, last + 1))
+    conditions = [posts.between(*map(calendar.midnight, days))]
     conditions += [search.in_segment(*segment) for segment in query.segments.items()]
     if query.topic_ids is not None:
         merged = counts.counted_as(connection)

@@ -20,6 +20,7 @@ from upswell.store import changes, erasure, posts, state, tombstones
 from upswell.store.changes import Detail
 from upswell.store.database import Store
 from upswell.topics.model import Model
+from upswell_connectors.errors import InputError
 
 _PATIENCE_SECONDS = 30.0  # for a reader, such as an export, to finish
 _ALIKE_NAMED = 10
@@ -62,13 +63,15 @@ def erase(
     patience_seconds: float = _PATIENCE_SECONDS,
 ) -> Receipt:
     """A dry run does the same work and rolls it back. Erasing again finishes what was left."""
+    with store.read() as connection:
+        if not state.read(connection).batch and not any(state.outcomes(connection).values()):
+            raise InputError("This state has never held a post. Check --state and store.url.")
     if subject.authors and not dry_run:
         with store.write() as connection:  # first, so that no more of their posts arrive meanwhile
             nothing = posts.key_frame(())
             tombstones.add(connection, store.secret, subject.pseudonyms(store.secret), nothing, ())
     receipt = revise(store, partial(_attempt, now, subject, dry_run))
-    found = receipt.post_ids or receipt.erased["rejects"]
-    files = [file for file in quoting_files if found and file.exists()]
+    files = [file for file in quoting_files if file.exists()]
     receipt = replace(receipt, files_deleted=[str(file) for file in files])
     if dry_run:
         return receipt
@@ -115,8 +118,7 @@ def _delete(
     uncount(connection, store.calendar, featuriser, versions, counted)
     lost = {"counted": -counted.height, "campaign": -copies, "rejected": -rejected}
     state.add_outcomes(connection, lost)
-    texts, model = gone["text"].drop_nulls().to_list(), revision.catalogue.model
-    mentions = Mentions(connection, featuriser, model, found.traces, posts.keys_of(gone), texts)
+    mentions = Mentions(connection, featuriser, revision.catalogue.model, found.traces, gone)
     sizes = [len(version.terms) for version in versions.values()] or [0]
     erased = {
         "posts": counted.height,

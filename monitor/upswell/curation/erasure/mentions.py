@@ -6,13 +6,14 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import polars as pl
 from sqlalchemy import Connection
 
 from upswell.curation.erasure.survey import ERASED, Traces
 from upswell.pipeline.describe import label_for
 from upswell.pipeline.features import Featuriser
 from upswell.records import TOPIC_KINDS, PostKey
-from upswell.store import changes, erasure, incidents, posts, topics
+from upswell.store import changes, counts, erasure, incidents, posts, topics
 from upswell.text.corpus import NO_TERM
 from upswell.topics.model import Model
 from upswell.trends.neighbours import direction_of
@@ -28,11 +29,17 @@ class Mentions:
         featuriser: Featuriser,
         model: Model | None,
         traces: Traces,
-        keys: Sequence[PostKey],
-        texts: Sequence[str],
+        gone: pl.DataFrame,
     ) -> None:
         self._connection, self._featuriser, self._model = connection, featuriser, model
-        self._traces, self._keys, self._texts = traces, set(keys), set(texts)
+        self._traces, self._keys, self._texts = traces, set(posts.keys_of(gone)), set(gone["text"])
+        self._segments = {  # those that no post is left in
+            (field, value)
+            for field in posts.SEGMENTS
+            if gone[field].count()
+            for value in set(gone[field].drop_nulls())
+            - set(counts.read(connection, field)["value"])
+        }
         self._found_in = cache(traces.found_in)
 
     def in_topics(self) -> int:
@@ -53,7 +60,9 @@ class Mentions:
             new = replace(incident, evidence=self._left(incident.evidence))
             if incident.kind in TOPIC_KINDS:  # the others' labels are not customers' words
                 label = self._label(new.label, new.evidence, otherwise=ERASED)
-                new = replace(new, label=label, trail=self._trail(new.trail))
+                new = replace(new, label=label, trail=new.trail and self._trail(new.trail))
+            if (new.segment_field, new.segment_value) in self._segments:
+                new = replace(new, segment_field=None, segment_value=None)
             if new != incident:
                 changed.append(new)
         incidents.save(self._connection, changed)
@@ -113,6 +122,11 @@ class Mentions:
         part = {name: self._message(value) for name, value in part.items()}
         if "quotes" in part:
             part["quotes"] = [quote for quote in part["quotes"] if quote not in self._texts]
+        if (segment := part.get("segment")) and (
+            segment["field"],
+            segment["value"],
+        ) in self._segments:
+            part["segment"] = None
         of_a_topic = part.get("kind", TOPIC_KINDS[0]) in TOPIC_KINDS
         if of_a_topic and self._found_in(part.get("label", "")):
             part["label"] = ERASED

@@ -13,6 +13,7 @@ from upswell.store.posts import KEY
 from upswell.store.rejects import StoredReject
 from upswell.text.redaction import pseudonym
 from upswell_connectors.errors import InputError
+from upswell_connectors.raw import MALFORMED
 
 _EXPORTED_AUTHOR = re.compile(r"a([0-9]{12,20})")  # as `export posts` shows a pseudonym
 
@@ -67,19 +68,21 @@ def rejects_of(
 ) -> list[StoredReject]:
     """By author or id, as another form of one of these posts, or by a name in a broken record."""
     pseudonyms, ids = set(subject.pseudonyms(store.secret)), set(_ids(subject))
-    wordings = set(posts["id", "text"].drop_nulls().iter_rows())
+    texts = dict(posts["id", "text"].iter_rows())
     names = {name.strip().removeprefix("@").lower() for name in subject.authors}
     quoted = [f'"{word}"' for word in names | {post_id.lower() for post_id in ids}]
+    unmistakable = {name for name in names if not name.isdigit()}
 
     def is_theirs(reject: StoredReject) -> bool:
         post_id, text = reject.fields.get("id"), reject.fields.get("text", "")
+        if reject.author in pseudonyms or (post_id in ids and post_id not in texts):
+            return True
+        if text and (texts.get(post_id) or "").startswith(text):  # it may have been cut short
+            return True
+        if not reject.reason.startswith(MALFORMED):
+            return False
+        cells = {value.lower() for value in reject.fields.values()}  # they may have slipped
         unparsed = reject.author is None and post_id is None
-        return (
-            reject.author in pseudonyms
-            or (post_id in ids and not subject.times)
-            or (post_id, text) in wordings
-            or (unparsed and any(word in text.lower() for word in quoted))
-            or not names.isdisjoint(value.lower() for value in reject.fields.values())
-        )
+        return bool(cells & unmistakable) or (unparsed and any(q in text.lower() for q in quoted))
 
     return [reject for reject in erasure.rejected_posts(connection) if is_theirs(reject)]
