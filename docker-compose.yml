@@ -125,7 +125,7 @@ services:
       - grafana:/var/lib/grafana
     healthcheck:
       <<: *probe
-      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
 
   mailpit:
     <<: *service

@@ -1,4 +1,4 @@
-"""A pytest plugin that fails whatever skips: `pytest -p tests.deploy.no_skips`.
+"""A pytest plugin that fails whatever skips: `python -m pytest -p tests.deploy.no_skips`.
 
 CI installs every program that a test needs, so there a skip means a check that was lost.
 """

@@ -12,6 +12,7 @@ from tests.postgres import Postgres
 from tests.streams import MONDAY, Monitor, retailer
 from upswell.store import schema
 from upswell.views.history import refresh
+from upswell.views.topics import topic_list
 
 MARKUP = '<img src="x"> $__timeTo() ${topic}'
 
@@ -66,7 +67,9 @@ def change(monitor, statement):
 
 
 def troubled_topic(monitor):
-    return next(a["topic_id"] for a in monitor.alerts("emerging", "rising") if a["topic_id"])
+    active = monitor.read(topic_list)["topic_id"].to_list()
+    alerts = reversed(monitor.alerts("emerging", "rising"))
+    return next(alert["topic_id"] for alert in alerts if alert["topic_id"] in active)
 
 
 def test_the_reader_can_read_the_views_and_nothing_else(stack):

@@ -1,5 +1,6 @@
 """The Makefile's refusal of a wrong Python, and CI's refusal of skipped tests."""
 
+import os
 import subprocess
 import sys
 
@@ -19,7 +20,8 @@ def test_make_names_the_pythons_that_it_needs(tmp_path, version):
         )
         python.chmod(0o755)
     command = [program("make"), "demo", f"PYTHON={python}", f"VENV={tmp_path / 'venv'}"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    env = os.environ | {"MAKEFLAGS": ""}  # not those of the make that runs the tests
+    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
     found = f"Python {version[0]}.{version[1]}" if version else "missing"
     assert done.returncode != 0
     assert f"needs Python 3.11, 3.12 or 3.13, but {python} is {found}" in done.stderr

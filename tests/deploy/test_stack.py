@@ -138,8 +138,9 @@ def test_the_demos_problem_reaches_mailpit_with_a_link_to_its_dashboard(stack):
         texts = [stack.mail.get(f"/api/v1/message/{m['ID']}").json()["Text"] for m in messages]
         return re.findall(r"http://localhost:3000/d/upswell-topic\?var-topic=(\d+)", str(texts))
 
-    topics = stack.wait_until(linked_topics)
-    assert all(stack.history.panels("topic", topics[0]).values())
+    still_open = stack.history.panels("overview")["Open incidents"]
+    topics = stack.wait_until(lambda: {str(i["Topic"]) for i in still_open} & {*linked_topics()})
+    assert all(stack.history.panels("topic", min(topics)).values())
 
 
 def test_every_query_of_the_overview_returns_data(stack):
