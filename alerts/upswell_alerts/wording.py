@@ -120,7 +120,10 @@ def _observed(alert: Notification) -> str:
         text = _count(alert.observed, "post")
     if alert.authors:
         text += f" from {_count(alert.authors, 'author')}"
-    return text if alert.expected is None else f"{text}, against {_number(alert.expected)} expected"
+    if alert.expected is None:
+        return text
+    expected = _number(alert.expected) if alert.expected >= 0.01 else "almost none"
+    return f"{text}, against {expected} expected"
 
 
 def _rate(rate: Rate | None, *, interval: bool = False) -> str:

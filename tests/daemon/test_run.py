@@ -165,7 +165,7 @@ def test_a_replay_and_curation_beside_the_daemon_lose_nothing(
         sending.join()
         daemon.wait_until_done(2400)
         feed.send(posts[1200:])
-        upswell("topics", "define", "gift wrap", "--example", "the gift wrap was missing",
+        upswell("topics", "define", "crushed", "--phrase", "box was crushed",
                 "--state", folder, env=daemon.env)  # fmt: skip
         daemon.wait_until_done(1200 + len(posts))
         daemon.wait_until(lambda: events_heard(webhook_server) == events_of(monitor))

@@ -28,17 +28,16 @@ def announce(
 ) -> None:
     """Call it in the transaction that stores the incidents."""
     known, merged = topics.read(connection), counts.counted_as(connection)
-
-    def shown(topic_id: int | None) -> int | None:
-        """A topic that the analyst merged goes by the one it joined, routes and mutes too."""
-        return merged.get(topic_id or 0) or topic_id
-
-    silenced = [
-        Mute(shown(m.topic_id), m.kind, m.incident_id) for m in mutes.active(connection, now)
-    ]
+    in_force = mutes.active(connection, now)
     for event in events:
-        topic = known.get(shown(event.incident.topic_id) or 0)
-        message = _notification(connection, event, topic, store)
+        own = event.incident.topic_id
+        # A topic that the analyst merged goes by the one it joined. A mute of either holds.
+        shown = merged.get(own or 0) or own
+        silenced = [
+            Mute(shown if m.topic_id == own else m.topic_id, m.kind, m.incident_id)
+            for m in in_force
+        ]
+        message = _notification(connection, event, known.get(shown or 0), store)
         outbox.enqueue(connection, schema.outbox, settings, message, now=now, mutes=silenced)
 
 

@@ -102,7 +102,7 @@ class FeedWatch:
             known = {incident.id for incident in incidents.read(connection)}
             events = []
             for gap in gaps:
-                summary = f"Kafka no longer has a stored offset. {gap}."
+                summary = f"Kafka no longer has a stored offset of {gap}."
                 fault = Fault(f"gap {gap}", f"offsets lost in {gap.topic}", summary, moment)
                 event = _opened(fault, moment, hashlib.sha256(str(gap).encode()).hexdigest()[:10])
                 if event.incident.id not in known:

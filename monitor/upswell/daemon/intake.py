@@ -27,8 +27,9 @@ _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 5.0
 # Each publication recounts all that lies ahead of the evaluator, so a backlog is read in step
 # with it. A live feed never waits, nor does any for an evaluator that has stopped moving.
 _BACKLOG_OFFSETS = 20_000
-_AHEAD_POSTS = 100_000
-_EVALUATOR_PATIENCE_S = 30.0
+_AHEAD_POSTS = 20_000
+_FIRST_STRIDE = 640  # it doubles with each batch: a young state publishes often
+_WAIT_FOR_EVALUATOR_S, _EVALUATOR_PATIENCE_S = 0.1, 30.0
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Intake:
 
     def _turn(self, stopping: threading.Event) -> None:
         if self._far_ahead:
-            stopping.wait(_GATHER_S)
+            stopping.wait(_WAIT_FOR_EVALUATOR_S)
             self._look()
             return
         batch = self._gather(_GATHER_S if self._stored_since_survey else _IDLE_WAIT_S)
@@ -89,12 +90,13 @@ class Intake:
             self._store_batch(batch)
         age = time.monotonic() - self._surveyed_at
         every = _SURVEY_EVERY_S if batch else _IDLE_SURVEY_EVERY_S
-        if age >= every or not self.survey or (self._stored_since_survey and not batch):
+        ran_dry = self._stored_since_survey and not batch
+        if age >= every or ran_dry or self.backlog or not self.survey:
             self._look()
 
     def _gather(self, wait_s: float) -> Batch | None:
         parts: list[Batch] = []
-        room, deadline = self._batch_records, time.monotonic() + wait_s
+        room, deadline = min(self._batch_records, self._stride), time.monotonic() + wait_s
         while room > 0 and (left := deadline - time.monotonic()) > 0:
             part = self._reader.poll(left, room)
             if not part.spans and not part.gaps:
@@ -120,8 +122,13 @@ class Intake:
         self._stored_since_survey = True
 
     @property
+    def _stride(self) -> int:
+        return _FIRST_STRIDE << min(self.survey.position.batch if self.survey else 0, 10)
+
+    @property
     def backlog(self) -> bool:
-        return self.survey is not None and self.survey.position.lag > _BACKLOG_OFFSETS
+        survey = self.survey
+        return survey is not None and survey.position.lag > _BACKLOG_OFFSETS
 
     def _look(self) -> None:
         before, position = self.survey, self._position()
@@ -157,8 +164,9 @@ class Intake:
         ahead = posts.between(evaluated or 0, tick_start(survey.watermark or 0))
         far = False
         if self.backlog:
+            most = min(_AHEAD_POSTS, self._stride // 2)
             with self._store.read() as connection:
-                far = posts.count(connection, ahead, most=_AHEAD_POSTS) == _AHEAD_POSTS
+                far = posts.count(connection, ahead, most=most) == most
         if not far or evaluated != before.evaluated_until:
             self._evaluator_moved_at = now
         return far and now - self._evaluator_moved_at < _EVALUATOR_PATIENCE_S

@@ -29,7 +29,7 @@ class Reader:
         self._cover: KafkaSource | None = None
         self._covered: set[tuple[str, int]] = set()
         self._waiting: dict[tuple[str, int, int | None], float] = {}  # since when, at an offset
-        self.stuck = False  # a partition has messages, and none was read since the last look
+        self.stuck = False  # a partition has had messages for a while, and none has been read
 
     def poll(self, timeout_s: float, max_records: int) -> Batch:
         deadline = time.monotonic() + timeout_s
@@ -44,8 +44,8 @@ class Reader:
         now, before = time.monotonic(), self._waiting
         places = ((p.topic, p.partition, p.stored) for p in partitions if p.lag)
         self._waiting = {place: before.get(place, now) for place in places}
-        self.stuck = bool(before.keys() & self._waiting.keys())
         unread = {p[:2] for p, since in self._waiting.items() if now - since > self._patience_s}
+        self.stuck = bool(unread)
         if not (self._shared and leading):
             self._uncover()
         elif unread - self._covered:

@@ -1,5 +1,6 @@
 """Puts the daemon together: the ingest thread, the scheduled jobs and the HTTP server."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -31,6 +32,7 @@ from upswell_alerts import outbox
 from upswell_connectors.records import Gap
 
 OUTBOX_DAYS = 30
+_EVALUATE_AGAIN_S = 5.0
 _STOP_WAIT_S = 4.0  # for the batch in hand; one that is cut off is read again
 
 
@@ -52,7 +54,8 @@ def run(folder: Path, settings: Settings, stop_signal: Callable[[], threading.Ev
             log.warning("no Slack, email or webhook is set: alerts will be stored and not sent")
         store = _await_store(folder, settings, health)
         stack.callback(store.close)
-        worker = Worker(store, settings, health, instruments)
+        worker = Worker(store, folder, settings, health, instruments)
+        gc.freeze()  # or each full collection would walk every import
         stopping = stop_signal()
         with worker.running():
             while not stopping.is_set():  # not wait(): a signal handler cannot take its lock
@@ -74,10 +77,15 @@ def _await_store(folder: Path, settings: Settings, health: Health) -> Store:
 
 class Worker:
     def __init__(
-        self, store: Store, settings: Settings, health: Health, instruments: Instruments
+        self,
+        store: Store,
+        folder: Path,
+        settings: Settings,
+        health: Health,
+        instruments: Instruments,
     ) -> None:
         self._store, self._settings, self._health = store, settings, health
-        self._stopping = threading.Event()
+        self._folder, self._stopping = folder, threading.Event()
         self._feed = FeedWatch(store, settings)
         self._leader = Leader(store, settings, health, instruments, self._stopping)
         self._intake = Intake(
@@ -96,25 +104,24 @@ class Worker:
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
 
-        def every(seconds: float, task: str, work: Callable[[], None]) -> None:
+        def every(seconds: float, task: str, work: Callable[[], None], after: float = 0) -> None:
             def job() -> None:
                 with self._health.attempt(task):
                     work()
 
-            scheduler.add_job(job, "interval", seconds=seconds, next_run_time=clock.now(), id=task)
+            first = clock.now() + timedelta(seconds=after)
+            scheduler.add_job(job, "interval", seconds=seconds, next_run_time=first, id=task)
 
         def as_leader(seconds: float, task: str, work: Callable[[], None]) -> None:
-            every(seconds, task, lambda: work() if self._leader.lease.held else None)
+            every(seconds, task, lambda: work() if self._leader.lease.held else None, after=2)
 
         every(settings.daemon.lease_seconds / 5, "lease", self._leader.keep_lease)
-        every(1, "evaluate", lambda: self._leader.evaluate(self._intake.survey))
+        every(1, "evaluate", self._evaluate)
         as_leader(min(15, 15 * settings.feed.grace_minutes), "feed", self._check_feed)
         as_leader(300, "digest", self._queue_digest)
         as_leader(10, "history", self._refresh_history)
         as_leader(3600, "retention", self._expire)
         reader = threading.Thread(target=self._read, name="ingest", daemon=True)
-        with self._health.attempt("lease"):  # first, for the jobs that run at once
-            self._leader.keep_lease()
         reader.start()
         scheduler.start()
         try:
@@ -143,6 +150,15 @@ class Worker:
             log.error("offsets lost", detail=str(gap))
         self._leader.tell(self._feed.report_gaps(gaps, clock.now()))
 
+    def _evaluate(self) -> None:
+        if "evaluate" in self._health.problems:  # each attempt loads weeks of posts again
+            self._stopping.wait(_EVALUATE_AGAIN_S)
+        self._leader.evaluate(self._intake.survey)
+        self._health.report("evaluate", None)
+        # Ingest waits for this while it reads a backlog, so the next second is too late.
+        while self._intake.backlog and not self._stopping.wait(0.02):
+            self._leader.evaluate(self._intake.survey)
+
     def _check_feed(self) -> None:
         survey, problems = self._intake.survey, self._health.problems
         if "start" not in problems:
@@ -163,5 +179,7 @@ class Worker:
         with self._store.write() as connection:  # failed messages hold quotes
             before = now - timedelta(days=min(days, OUTBOX_DAYS))
             messages = outbox.prune(connection, schema.outbox, before=before)
+        if expired.posts:  # the last replay's report quotes them
+            (self._folder / "report.html").unlink(missing_ok=True)
         if expired.posts or expired.rejects or messages:
             log.info("expired", posts=expired.posts, rejects=expired.rejects, messages=messages)
