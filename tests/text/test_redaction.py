@@ -25,7 +25,7 @@ def redacted(text):
         ("card 4111 1111 1111 1111 failed", "card [card] failed"),
         ("4111-1111-1111-1111", "[card]"),
         ("@Some_One and u/some-one", "@user and @user"),
-        ("@one@social.example hello", "@user hello"),
+        ("@one@social.example hello", "@[email] hello"),
         ("@one.bsky.social hello", "@user hello"),
         ("see https://example.com/a?b=c@d and WWW.example.org", "see [link] and [link]"),
         ("visit promo.example/123", "visit [link]"),

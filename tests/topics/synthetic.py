@@ -11,7 +11,7 @@ from upswell.topics.step import infer, word_probabilities
 TOPICS, WORDS, ALPHA = 10, 600, 0.1
 
 
-def corpus(seed, posts=6000, length=20):
+def corpus(seed, posts=12_000, length=20):
     rng = np.random.default_rng(seed)
     truth = rng.dirichlet(np.full(WORDS, 0.1), TOPICS)
     mixes = rng.dirichlet(np.full(TOPICS, ALPHA), posts)

@@ -40,7 +40,7 @@ def signature_of(phrases: Corpus, examples: Corpus, posts: Corpus) -> Signature:
     whole = [int(own[-1]) for own in phrases.terms if len(own) in (1, 3)]
     missed = posts.take(np.flatnonzero(closeness < reach))
     term = max(whole, key=lambda term: int(missed.having(term).sum()), default=NO_TERM)
-    return Signature(direction, reach, term)
+    return Signature(direction, reach, term, firm=True)
 
 
 def _reach(closeness: Floats, echoing: Flags) -> float:

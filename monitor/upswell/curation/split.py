@@ -125,6 +125,7 @@ def _divided(model: Model, topic_id: int, ids: list[int], posts: Corpus, groups:
         sizes=np.append(rest.sizes, (model.sizes[column] * shares).astype(np.float32)),
         reaches=np.append(rest.reaches, reaches),
         markers=np.append(rest.markers, [model.markers[column]] * len(ids)),
+        firm=np.append(rest.firm, [model.firm[column]] * len(ids)),
     )
 
 

@@ -144,13 +144,13 @@ class Evaluation:
         self.modeller.fit(self.ledger.troubled_topics())
         self._window = None  # its vectors were centred on the old mean
 
-    def commit(self, also: Callable[[Connection], None] | None = None) -> None:
-        """The evaluate transaction. It publishes the draft, if any, and may do `also` with it."""
+    def commit(self) -> None:
+        """The evaluate transaction, with the publish transaction inside it if there is a draft."""
         progress, catalogue = self.progress, self.modeller.catalogue
         recounts, learner = catalogue.recounts(progress.now), self.modeller.snapshot()
         changed, events = self.ledger.take_changes(forget_before=progress.now - HISTORY)
         position = progress.to_json()
-        if position == self._committed and not (recounts or learner or changed or also):
+        if position == self._committed and not (recounts or learner or changed):
             return
         with self._store.write() as connection:
             if state.read(connection).revision != self.revision:
@@ -160,8 +160,6 @@ class Evaluation:
                 models.save_learner(connection, learner)
             incidents.save(connection, changed)
             incidents.drop_flags(connection, progress.now - 2 * flagged.SPAN, progress.flags_batch)
-            if also:
-                also(connection)
             if self._announce and events:
                 self._announce(connection, events)
             state.update(
@@ -251,7 +249,7 @@ class Evaluation:
         if not len(new):
             return
         chances = chance.chances(window, exposure)
-        if chances[0] < 1:
+        if chances.min() < 1:
             bar = scan.threshold(window, self._detection.false_alarms_per_month)
             explained = partial(self._problems.explained, window)
             for find in scan.scan(window, new, chances, bar, explained):

@@ -12,6 +12,7 @@ from upswell_connectors.records import Batch, Reject, Span
 
 _IDENTIFIER = re.compile(r"(?:^|[_. -])(?i:id|sku)$|[a-z]I[Dd]$|^product$")
 _FIGURES = ("created_at", "date", "orders")  # an epoch looks like a phone number
+_FRACTION = re.compile(r"-?\d{1,6}\.\d{9,}")  # and a computed figure like a card number
 _FIGURE = re.compile(r"[\d\s:/.,TZ+-]*")
 
 
@@ -71,4 +72,6 @@ def _redact_fields(records: list[dict[str, str]]) -> list[dict[str, str]]:
 def _is_safe(name: str, value: str) -> bool:
     if name in _FIGURES:
         return bool(_FIGURE.fullmatch(value))
+    if _FRACTION.fullmatch(value):
+        return True
     return name in ("id", "order_id") or (bool(_IDENTIFIER.search(name)) and "@" not in value)

@@ -37,6 +37,7 @@ class Signature:
     direction: Floats  # of length 1
     reach: float  # the least cosine
     term: int = NO_TERM
+    firm: bool = False  # the analyst's: it takes its posts even from a closer learned topic
 
     def matches(self, corpus: Corpus) -> Flags:
         near: Flags = cosines(corpus.vectors, self.direction[None])[:, 0] >= np.float32(self.reach)

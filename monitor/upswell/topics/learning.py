@@ -50,6 +50,7 @@ def refit(
         sizes=np.zeros(len(ids) + len(narrow.topic_ids), np.float32),
         reaches=np.append(np.full(len(ids), EVERYWHERE, np.float32), narrow.reaches),
         markers=np.append(np.full(len(ids), NO_TERM), narrow.markers),
+        firm=np.append(np.zeros(len(ids), np.bool_), narrow.firm),
     )
     for _ in range(_SEEDING_PASSES):
         fitted, _ = update(fitted, posts, decay=1e-3 ** (MINIBATCH / len(posts)))

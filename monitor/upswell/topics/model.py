@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from upswell.arrays import Floats, Ints, compiled, unit
+from upswell.arrays import Flags, Floats, Ints, compiled, unit
 from upswell.records import UNASSIGNED
 from upswell.text.corpus import NO_TERM, Corpus, Signature
 from upswell.text.vectors import cosines
@@ -39,12 +39,14 @@ class Model:
     sizes: Floats  # each topic's posts; decayed, like the counts and the sums
     reaches: Floats
     markers: Ints  # a narrow topic's telling term
+    firm: Flags  # see Signature
 
     @classmethod
     def empty(cls, mean: Floats) -> "Model":
         none, ids = np.empty(0, np.float32), np.empty(0, np.int64)
         sums = none.reshape(0, len(mean))
-        return cls(mean, np.empty(0, np.uint32), (), ids, none.reshape(0, 0), sums, none, none, ids)
+        terms, counts = np.empty(0, np.uint32), none.reshape(0, 0)
+        return cls(mean, terms, (), ids, counts, sums, none, none, ids, np.empty(0, np.bool_))
 
     @cached_property
     def centroids(self) -> Floats:
@@ -64,7 +66,7 @@ class Model:
 
     def signature(self, column: int) -> Signature:
         reach, term = float(self.reaches[column]), int(self.markers[column])
-        return Signature(self.centroids[column], reach, term)
+        return Signature(self.centroids[column], reach, term, bool(self.firm[column]))
 
     def slots(self, keys: Ints) -> Ints:
         """Each term's row in `counts`, or -1."""
@@ -95,6 +97,10 @@ class Model:
                 inside |= corpus.having(int(self.markers[column]))
             favoured = np.maximum(closeness[:, column], LEAST_FIT) + _SIGNATURE_BONUS
             closeness[:, column] = np.where(inside, favoured, -np.inf)
+            if self.firm[column]:
+                rivals = np.ix_(inside, self.reaches == EVERYWHERE)
+                ceiling = favoured[inside, None] - _SIGNATURE_BONUS
+                closeness[rivals] = np.minimum(closeness[rivals], ceiling)
         fit = np.maximum(closeness.max(axis=1), np.float32(0))
         fits = fit >= LEAST_FIT
         weights = np.exp((closeness - fit[:, None]) / np.float32(PRIOR_TEMPERATURE))
@@ -105,7 +111,7 @@ class Model:
         return Scores(main, proportions, fit)
 
     def only(self, columns: Ints) -> "Model":
-        per_topic = ("topic_ids", "sums", "sizes", "reaches", "markers")
+        per_topic = ("topic_ids", "sums", "sizes", "reaches", "markers", "firm")
         kept = {name: getattr(self, name)[columns] for name in per_topic}
         return replace(self, counts=np.ascontiguousarray(self.counts[:, columns]), **kept)
 
@@ -124,6 +130,7 @@ class Model:
             sizes=np.append(rest.sizes, np.float32(len(posts))),
             reaches=np.append(rest.reaches, np.float32(signature.reach)),
             markers=np.append(rest.markers, signature.term),
+            firm=np.append(rest.firm, signature.firm),
         )
 
     def merged(self, topic_id: int, into: int) -> "Model":

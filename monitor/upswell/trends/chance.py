@@ -47,7 +47,10 @@ def chances(window: Window, exposure: Exposure) -> Floats:
         return np.ones(len(SPANS))
     history = window.now - int(window.times[window.start])
     shares = (window.end - window.span_starts[:-1]) / len(window)
-    return _chances(shares, window.now, history, exposure.midnights, exposure.cumulative)
+    result = _chances(shares, window.now, history, exposure.midnights, exposure.cumulative)
+    if not (np.diff(window.times[window.end - LEAST_HISTORY_POSTS : window.end : 5]) % DAY).any():
+        result[SPANS < DAY] = 1  # these posts carry only a date, and say nothing of hours
+    return result
 
 
 @compiled

@@ -38,7 +38,7 @@ _MOST_COMPARED = 500
 # Fitted on streams with no incident; docs/detection.md gives the method.
 _ONE_A_MONTH_AT = 9.65
 _REFERENCE_POSTS_A_DAY = 150
-_VOLUME_SLOPE = 1.0  # more posts give chance more tries
+_VOLUME_SLOPE, _SMALL_VOLUME_SLOPE = 1.1, 0.5  # more posts give chance more tries
 _YOUTH_SLOPE = 0.5
 _ANONYMITY = 1.0  # with no authors, one person who asks again in other words looks like two
 _RARITY_SLOPE = 0.85
@@ -61,10 +61,11 @@ def threshold(window: Window, false_alarms_per_month: float) -> float:
     since = int(window.span_starts[len(SPANS) - 1])
     history = window.now - int(window.times[window.start])
     posts_a_day = max(window.end - since, 7) / min(history, WEEK) * DAY
+    size = math.log(posts_a_day / _REFERENCE_POSTS_A_DAY)
     latest = window.authors[max(window.end - 100, window.start) : window.end]
     return (
         _ONE_A_MONTH_AT
-        + _VOLUME_SLOPE * math.log(posts_a_day / _REFERENCE_POSTS_A_DAY)
+        + size * (_VOLUME_SLOPE if size > 0 else _SMALL_VOLUME_SLOPE)
         + _YOUTH_SLOPE * math.log(HISTORY / history)
         - _RARITY_SLOPE * math.log(false_alarms_per_month)
         + _ANONYMITY * (1 - np.count_nonzero(latest) / len(latest))

@@ -36,7 +36,9 @@ def weekly_rates(connection: Connection, by: str = "", first_week: int = 0) -> p
             .group_by("week", "value", "topic_id")
             .sum()
         )
-    rows = rows.join(orders_by_segment(connection, rows, by, first_week), on=["week", "value"], how="left")
+    rows = rows.join(
+        orders_by_segment(connection, rows, by, first_week), on=["week", "value"], how="left"
+    )
     rate, low, high = per_10k_orders(rows["posts"].to_numpy(), rows["orders"].to_numpy())
     all_posts = pl.sum("posts").over("week", "value")
     share = pl.col("posts") / all_posts if by else pl.col("share") / pl.sum("share").over("week")
@@ -67,7 +69,9 @@ def _zeros(connection: Connection, versions: dict[int, int]) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def orders_by_segment(connection: Connection, rows: pl.DataFrame, by: str, first_week: int) -> pl.DataFrame:
+def orders_by_segment(
+    connection: Connection, rows: pl.DataFrame, by: str, first_week: int
+) -> pl.DataFrame:
     """A segment's own orders where any are given for it, and otherwise all orders."""
     totals, by_day = orders.totals(connection, first_week - 21), counts.by_day(connection)
     weeks = rows["week"].unique().to_list()
