@@ -164,6 +164,14 @@ def test_figures_that_redaction_took_for_card_numbers_are_pointed_out(tmp_path):
     assert "values of 'spend' are redacted" in notes[0]
 
 
+def test_ratings_in_words_and_odd_column_names_change_nothing(found, tmp_path):
+    frame = reviews().with_columns(pl.col("rating").cast(pl.String) + " stars")
+    path = save(frame, tmp_path)
+    path.write_text(path.read_text().replace("country,rating", "^land$,Stars", 1))
+    result = as_json("drivers", path, "--target", "Stars<3", *FOUR, "--keep", "^land$")
+    assert result["auc"] == found["auc"]
+
+
 def test_too_few_rows_are_named_and_the_input_is_never_overwritten(tmp_path):
     path = save(reviews(30), tmp_path)
     assert "has 30 usable posts" in refusal("drivers", path, *LOW)

@@ -78,3 +78,9 @@ def test_labels_outrank_coherence_and_the_edge_of_the_range_is_pointed_out():
     advice = recommend([card(10, 0.3, ami=0.5), card(20, 0.1, ami=0.7)], None)
     assert advice.topics == 20
     assert "most tried" in advice.reasons[-1]
+
+
+def test_labels_that_no_count_agrees_with_do_not_decide():
+    advice = recommend([card(10, 0.1, ami=0.03), card(20, 0.3, ami=0.01), card(40, 0, ami=0)], None)
+    assert advice.topics == 20
+    assert "little to do" in advice.reasons[-1]

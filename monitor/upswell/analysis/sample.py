@@ -59,26 +59,30 @@ class Sample:
         """The standard fields that some post has, and the kept ones."""
         return [name for name in FIELDS if self.posts[name].count()] + list(self.kept)
 
-    def column(self, name: str, flag: str) -> pl.Series:
-        """A standard or kept field, as text. `flag` is the option that named it."""
+    def find(self, name: str, flag: str) -> str:
+        """The field that the user means, in any letter case. `flag` is the option that named it."""
         fields = self.fields + [key for key in _KEYS if self.posts[key].count()]
         match = [f for f in fields if f == name] or [f for f in fields if f.lower() == name.lower()]
         if not match:
+            hint = "" if self.unused else " A state has only those that were replayed with --keep."
             raise InputError(
-                f"{flag}: {self.source} has no values in a column {name!r}. The columns are: "
-                f"{', '.join([*fields, *self.unused])}. A state has further "
-                "columns only if they were replayed with --keep."
+                f"{flag}: {self.source} has no values in a column {name!r}. "
+                f"The columns are: {', '.join([*fields, *self.unused])}.{hint}"
             )
-        if match[0] not in self.kept:
-            return self.posts[match[0]].cast(pl.String)
+        return match[0]
+
+    def column(self, name: str, flag: str) -> pl.Series:
+        """A field as text, in an unnamed series: Polars takes a name such as * for a pattern."""
+        if (name := self.find(name, flag)) not in self.kept:
+            return self.posts[name].cast(pl.String).alias("")
         records = (orjson.loads(record or "{}") for record in self.posts["metadata"])
-        return pl.Series(match[0], [record.get(match[0]) for record in records], pl.String)
+        return pl.Series([record.get(name) for record in records], dtype=pl.String)
 
     def answers(self, name: str, flag: str) -> pl.Series:
         """A column that the text is to be judged by, and so must not be part of the text."""
         cells = self.column(name, flag)
-        titled = (self.posts["text"] + ". ").str.starts_with(cells + ". ")
-        if 2 * titled.sum() > cells.count():
+        titled = (pl.col("text") + ". ").str.starts_with(pl.lit(cells) + ". ")
+        if 2 * self.posts.select(titled.sum()).item() > cells.count():
             raise InputError(
                 f"{flag}: the posts' text begins with column {name!r}, which gives it away. "
                 "If it was read as their title, read or replay the file with --map title=''."

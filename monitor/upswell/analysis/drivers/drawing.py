@@ -14,7 +14,7 @@ _COLOURS = [[0, "#14668f"], [0.5, "#e3e6e9"], [1, "#c2372e"]]
 
 
 def in_characters(tree: Node) -> Table:
-    return Table(["Posts that are", "Posts", "Negative"], list(_rows(tree, "", "")))
+    return Table(["Conditions", "Posts", "Negative"], list(_rows(tree, "", "")))
 
 
 def _rows(node: Node, branch: str, trunk: str) -> Iterator[list[str]]:

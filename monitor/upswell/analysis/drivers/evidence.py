@@ -87,12 +87,17 @@ def gather(sample: Sample, question: Question, offered: Sequence[str]) -> Eviden
 def _own_traits(sample: Sample, question: Question, offered: Sequence[str]) -> list[Trait]:
     """The rating is another outcome and no fact about a customer, so it must be asked for."""
     names = [name for name in sample.fields if name in (*SEGMENTS, *offered)]
-    columns = {c.name: c for c in (sample.column(n, "--keep") for n in (*names, *question.keep))}
+    names += [sample.find(name, "--keep") for name in question.keep]
+    columns = {name: sample.column(name, "--keep") for name in names}
     if not question.target.from_text:
-        columns.pop(sample.column(question.target.column, "--target").name, None)
+        columns.pop(sample.find(question.target.column, "--target"), None)
     # A file's "country" is read as the region. If it is kept as well, its own name serves.
-    twins = {f for f in SEGMENTS for c in columns.values() if _same(c, sample, f)}
-    return [Trait.of(name, cells) for name, cells in columns.items() if name not in twins]
+    kept = [cells for name, cells in columns.items() if name not in SEGMENTS]
+    return [
+        Trait.of(name, cells)
+        for name, cells in columns.items()
+        if not (name in SEGMENTS and any(map(cells.equals, kept)))
+    ]
 
 
 def _redactions(sample: Sample, names: Sequence[str]) -> list[str]:
@@ -102,10 +107,6 @@ def _redactions(sample: Sample, names: Sequence[str]) -> list[str]:
         for name, count in counts.items()
         if count
     ]
-
-
-def _same(cells: pl.Series, sample: Sample, field: str) -> bool:
-    return cells.name not in SEGMENTS and cells.equals(sample.posts[field])
 
 
 def _ignored(names: Sequence[str], traits: Sequence[Trait]) -> set[str]:

@@ -86,7 +86,10 @@ class TopicGroups(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             f"the {size} {end} topics": members
             for size in self.sizes
             if 2 * size <= self.topics
-            for end, members in (("worst", self.ranked_[:size]), ("best", self.ranked_[-size:]))
+            for end, members in (
+                ("worst", self.ranked_[:size]),
+                ("best", self.ranked_[::-1][:size]),
+            )
         }
         return self
 

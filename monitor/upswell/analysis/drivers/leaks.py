@@ -16,7 +16,7 @@ def refuse_leak(trait: Trait, cases: Flags, target: str) -> None:
     """A column may tell by its values, or merely by being filled in."""
     known = trait.values.is_not_null().to_numpy()
     if trait.numeric:
-        columns = trait.numbers()[:, None]
+        columns = trait.values.rank("dense").to_numpy()[:, None]
     else:
         columns = np.column_stack([known, *(rows for _, rows in trait.groups())])
     auc = max(_auc(columns, cases), _auc(columns[known], cases[known]), _auc(known[:, None], cases))

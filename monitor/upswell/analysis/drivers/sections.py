@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from upswell.analysis.drivers import drawing
 from upswell.analysis.drivers.associations import MENTION
-from upswell.analysis.drivers.rules import Presence
+from upswell.analysis.drivers.rules import Presence, Rule
 from upswell.analysis.drivers.study import Drivers
 from upswell.analysis.wording import decimal, interval, percent
 from upswell.report.blocks import Block, Facts, Section, Table, Text
@@ -26,7 +26,7 @@ def sections(result: Drivers, page: bool) -> list[Section]:
     tree = drawing.as_chart(result.tree) if page else drawing.in_characters(result.tree)
     found = [
         Section("How well the rules predict", _summary(result)),
-        Section("Rules", _rules(result)),
+        Section("Rules", _rules(result, page)),
         Section("The tree", [tree]),
         Section("Topics, from most to least associated with negative posts", _topics(result, most)),
         Section("Topics that differ by segment", _prevalence(result, most)),
@@ -55,19 +55,7 @@ def _summary(result: Drivers) -> list[Block]:
     return blocks + [Text(note, "note") for note in notes]
 
 
-def _rules(result: Drivers) -> list[Block]:
-    rows = [
-        [
-            "; ".join(rule.conditions) or rule.rule,
-            f"{rule.support:,}",
-            percent(rule.negative_share),
-            interval(rule.low, rule.high),
-            "; ".join(topic.name for topic in rule.topics),
-            _segments(rule.segments),
-        ]
-        for rule in result.rules
-    ]
-    headers = ["Posts that are", "Posts", "Negative", "95% interval", "Main topics", "Segments"]
+def _rules(result: Drivers, page: bool) -> list[Block]:
     named = [
         Text(f"{name.capitalize()}: {', '.join(f'“{topic}”' for topic in topics)}.")
         for name, topics in result.groups.items()
@@ -78,7 +66,39 @@ def _rules(result: Drivers) -> list[Block]:
         "rule's posts, then that of all posts. The rules were fitted to these posts, so on new "
         "ones their shares will lie closer together."
     )
-    return [*named, Table(headers, rows), Text(note, "note")]
+    rules = [_rule_table(result.rules)] if page else _rule_list(result.rules)
+    return [*named, *rules, Text(note, "note")]
+
+
+def _rule_table(rules: Sequence[Rule]) -> Table:
+    rows = [
+        [
+            "; ".join(rule.conditions) or rule.rule,
+            f"{rule.support:,}",
+            percent(rule.negative_share),
+            interval(rule.low, rule.high),
+            "; ".join(topic.name for topic in rule.topics),
+            _segments(rule.segments),
+        ]
+        for rule in rules
+    ]
+    headers = ["Conditions", "Posts", "Negative", "95% interval", "Main topics", "Segments"]
+    return Table(headers, rows)
+
+
+def _rule_list(rules: Sequence[Rule]) -> list[Text]:
+    """A terminal is too narrow for the table."""
+    lines = []
+    for number, rule in enumerate(rules, 1):
+        share = f"{percent(rule.negative_share)} negative ({interval(rule.low, rule.high)})"
+        lines += [Text(""), Text(f"{number}. {share} of {rule.support:,} posts", "notice")]
+        lines += [Text(f"   {condition}") for condition in rule.conditions]
+        details = {
+            "Main topics": "; ".join(topic.name for topic in rule.topics),
+            "Segments": _segments(rule.segments),
+        }
+        lines += [Text(f"   {name}: {text}", "note") for name, text in details.items() if text]
+    return [*lines, Text("")]
 
 
 def _segments(segments: Sequence[Presence]) -> str:

@@ -10,6 +10,7 @@ from upswell.analysis.sample import Sample
 from upswell.text import sentiment
 from upswell_connectors.errors import InputError
 from upswell_connectors.files import parse_numbers
+from upswell_connectors.numerals import parse_rating
 
 SENTIMENT = "sentiment"
 _NEGATIVE = -0.05  # VADER's own line between neutral and negative
@@ -58,7 +59,8 @@ class Target:
         if not self.comparison:
             cases = cells.str.to_lowercase().replace_strict(_ANSWERS, default=None)
             return self._read(cells, cases, f"yes or no. Compare it, as in '{self.column}=VALUE'")
-        compare, numbers = _COMPARE[self.comparison], parse_numbers(cells)
+        as_ratings = pl.Series([cell and parse_rating(cell) for cell in cells], dtype=pl.Float64)
+        compare, numbers = _COMPARE[self.comparison], parse_numbers(cells).fill_null(as_ratings)
         limit = parse_numbers(pl.Series([self.value]))[0]
         if self.comparison in ("=", "!=") and (limit is None or not numbers.count()):
             return pl.Series(compare(cells.str.to_lowercase(), self.value.lower()))

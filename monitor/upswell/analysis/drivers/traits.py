@@ -79,7 +79,7 @@ def _is_code(name: str) -> bool:
 def joined(sample: Sample, path: Path, on: str, key: str) -> tuple[list[Trait], str]:
     """The columns of a table whose `key` column matches the posts' `on`, and a note on it."""
     ours, table = sample.column(on, "--on"), read_table(path)
-    columns = {values.name: values for values in table}
+    columns = {values.name: values.alias("") for values in table}
     found = [n for n in columns if n == key] or [n for n in columns if n.lower() == key.lower()]
     if not found:
         raise InputError(
@@ -90,8 +90,8 @@ def joined(sample: Sample, path: Path, on: str, key: str) -> tuple[list[Trait], 
     if not columns:
         raise InputError(f"--join: {path} has no column beside {key!r}, so it adds nothing.")
     rows: dict[str, int] = {}
-    rest = pl.DataFrame(columns).rows()
-    for row, value in enumerate(_keys(sample.as_stored(ours.name, theirs))):
+    rest = list(zip(*columns.values(), strict=True))
+    for row, value in enumerate(_keys(sample.as_stored(sample.find(on, "--on"), theirs))):
         if value and rest[rows.setdefault(value, row)] != rest[row]:
             raise InputError(
                 f"--join: {path} has different rows for {theirs[row]!r} in column {key!r}. "

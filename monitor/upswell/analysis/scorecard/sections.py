@@ -1,5 +1,8 @@
 """The scorecard for people, on a terminal or a page."""
 
+from collections.abc import Callable, Mapping
+from functools import partial
+
 from markupsafe import Markup
 
 from upswell.analysis.scorecard.judge import COVERED_BY, Card
@@ -10,6 +13,23 @@ from upswell.report.blocks import Block, Figure, Section, Table, Text
 
 TITLE = "Topic models compared"
 _MOST_SEGMENTS = 6
+_Columns = Mapping[str, tuple[str, Callable[[float | None], str]]]  # a measure, and how to write it
+_OF_WORDS: _Columns = {
+    "NPMI": ("npmi", partial(decimal, places=3)),
+    "UMass": ("umass", decimal),
+    "Diverse": ("diversity", decimal),
+    "Exclusive": ("exclusivity", decimal),
+    "Seed": ("seed_stability", decimal),
+    "Sample": ("resample_stability", decimal),
+}
+_OF_POSTS: _Columns = {
+    "Perplexity": ("perplexity", partial(decimal, places=0)),
+    "Covered": ("coverage", percent),
+    "NMI": ("nmi", partial(decimal, places=3)),
+    "AMI": ("ami", partial(decimal, places=3)),
+    "Accuracy": ("accuracy", percent),
+    "Seconds": ("seconds", partial(decimal, places=1)),
+}
 _CHARTS = {
     "npmi": "Coherence (NPMI): higher is better",
     "ami": "Agreement with the labels (AMI): higher is better",
@@ -34,7 +54,8 @@ def sections(result: Scorecard, page: bool) -> list[Section]:
         f"To start a new state with it, set topics.count = {advice.topics}.",
     ]
     found = [
-        Section("Scorecard", _scores(result)),
+        Section("The topics' top words", _top_words(result)),
+        Section("The held-out posts", _held_out(result)),
         Section("Coverage by language and channel", _coverage(result.models)),
         Section(f"Recommended: {advice.topics} topics", [Text(reason) for reason in reasons]),
     ]
@@ -44,38 +65,37 @@ def sections(result: Scorecard, page: bool) -> list[Section]:
     return [section for section in found if section.blocks]
 
 
-def _scores(result: Scorecard) -> list[Block]:
-    labelled = result.labels is not None
-    headers = ["Model", "Topics", "Perplexity", "NPMI", "UMass", "Diversity", "Exclusive"]
-    headers += ["Seeds", "Samples", "Coverage", *["NMI", "Accuracy"] * labelled, "Seconds"]
+def _table(cards: list[Card], columns: _Columns) -> Table:
+    """A column that no model has a figure for is left out."""
+    shown = {
+        header: [write(getattr(card, measure)) for card in cards]
+        for header, (measure, write) in columns.items()
+    }
+    shown = {header: cells for header, cells in shown.items() if any(cells)}
     rows = [
-        [
-            card.name + " *" * card.seen_held_out,
-            card.topics,
-            decimal(card.perplexity, 0),
-            decimal(card.npmi, 3),
-            *map(decimal, (card.umass, card.diversity, card.exclusivity)),
-            *map(decimal, (card.seed_stability, card.resample_stability)),
-            percent(card.coverage),
-            *[decimal(card.nmi, 3), percent(card.accuracy)] * labelled,
-            decimal(card.seconds, 1),
-        ]
-        for card in result.models
+        [card.name + " *" * card.seen_held_out, card.topics, *(c[row] for c in shown.values())]
+        for row, card in enumerate(cards)
     ]
+    return Table(["Model", "Topics", *shown], rows, sortable=True)
+
+
+def _top_words(result: Scorecard) -> list[Block]:
     notes = [
-        "Lower is better for perplexity and seconds, higher for the rest. Seeds and samples: how "
-        "far top words stay the same with another seed, and on four fifths of the posts.",
+        "Higher is better. Seed and sample: how far the words stay the same with another seed, "
+        "and on four fifths of the posts.",
         "The live model is the monitor's online LDA with your settings, trained on the training "
         "posts only.",
     ]
-    if any(card.seen_held_out for card in result.models):
-        notes.append("* It may have learned from the held-out posts, which would flatter it.")
     if result.pool:
         notes.append(f"Batch LDA, LSA and NMF learned from posts pooled by {result.pool}.")
-    return [
-        Table(headers, rows, sortable=True),
-        *(Text(n, "note") for n in (*notes, *result.notes)),
-    ]
+    return [_table(result.models, _OF_WORDS), *(Text(note, "note") for note in notes)]
+
+
+def _held_out(result: Scorecard) -> list[Block]:
+    notes = ["Lower is better for perplexity and for the seconds that a fit takes.", *result.notes]
+    if any(card.seen_held_out for card in result.models):
+        notes.append("* It may have learned from the held-out posts, which would flatter it.")
+    return [_table(result.models, _OF_POSTS), *(Text(note, "note") for note in notes)]
 
 
 def _coverage(cards: list[Card]) -> list[Block]:
