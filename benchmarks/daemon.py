@@ -31,6 +31,11 @@ from tests.daemon.process import Daemon, Feed, Metrics
 
 _CPU, _POSTS = "process_cpu_seconds_total", "upswell_posts_total"
 _PATIENCE_S = 3600
+_NEW_SUBJECT = [
+    f"{thing} {fault}"
+    for thing in ("the trampoline", "our new trampoline", "my trampoline's frame")
+    for fault in ("has rusty springs", "lost its springs", "has springs that snap")
+]
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,8 @@ def delay(
     """Time each post from `send` until a scrape counts it. The posts are added to `state`.
 
     They take their texts from the stream in `folder`. Their event times go on from the state's
-    newest post and span `days`, so that ticks, days and a week close, with their recounts.
+    newest post and span `days`, so that days and a week close. From a third of the way, one
+    in 200 is on a new subject, so that a topic is born and the past is recounted.
     """
     total = round(seconds * rate)
     with (folder / "posts.jsonl").open("rb") as lines:
@@ -119,6 +125,8 @@ def delay(
                 time.sleep(max(0, began + n / rate - time.monotonic()))
                 at = datetime.fromtimestamp(start + (n + 1) / total * days * 86_400, UTC)
                 new = {"id": f"{run}-{n}", "author": f"{run}-{n}", "created_at": at.isoformat()}
+                if n > total / 3 and n % 200 == 0:
+                    new["text"] = _NEW_SUBJECT[n // 200 % len(_NEW_SUBJECT)]
                 sent_at.append(time.monotonic())
                 producer.send(feed.posts, json.dumps(post | new).encode(), partition=0)
 

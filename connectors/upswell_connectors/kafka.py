@@ -39,6 +39,7 @@ _CHECK_EVERY_S = 2.0  # poll() alone says nothing when the broker is away
 _RETRY_AFTER_S = 1.0
 _RECONNECT_AFTER_S = 30.0  # the cluster may have come back at other addresses
 _ERROR_SHOWN_S = 10.0  # longer than a retry takes, so that a lasting error does not flicker
+_ORDERS_PATIENCE_S = 5.0  # for orders that do not come, while posts are held back
 _READING = {
     "enable_auto_commit": False,
     "auto_offset_reset": "none",  # a lost offset must raise, to be reported
@@ -46,6 +47,7 @@ _READING = {
     "allow_auto_create_topics": False,
     "metadata_max_age_ms": 2_000,  # how soon a new topic or partition is seen
     "fetch_max_wait_ms": 100,
+    "fetch_max_bytes": 8 << 20,  # an answer is read to its end, while other partitions wait
 }
 
 
@@ -95,11 +97,12 @@ class KafkaSource:
         self._assignment = Assignment()
         self._next: dict[Key, int | None] = {}  # what the store holds once all batches are stored
         self._gaps: list[Gap] = []
+        self._orders_first: dict[Key, int] = {}  # posts are paused until these ends are reached
         self._truncated: set[Key] = set()
         self._down: str | None = "Kafka has not been contacted yet"
         self._nap_s = _FIRST_NAP_S
         self._error = ""
-        self._error_at = self._checked_at = self._answered_at = float("-inf")
+        self._error_at = self._checked_at = self._answered_at = self._moved_at = float("-inf")
 
     @property
     def reachable(self) -> bool:
@@ -231,6 +234,7 @@ class KafkaSource:
                 return None
             if self._assignment.stale and not self._seek_to_stored():
                 return None
+            self._resume_posts()
             polled = self._consumer.poll(0, max_records)
             if self._assignment.stale or not polled.keys() <= self._next.keys():
                 self.rewind()
@@ -254,6 +258,7 @@ class KafkaSource:
         )
         gaps, self._gaps = tuple(self._gaps), []
         self._next |= moved
+        self._moved_at = time.monotonic()
         return replace(batch, spans=spans, gaps=gaps)
 
     def _after_error(self, error: Exception) -> None:
@@ -279,6 +284,7 @@ class KafkaSource:
                 assignment.stale = False
             for key in self._consumer.assignment():
                 self._seek(key, stored.get(key), *bounds[key])
+            self._pause_posts(bounds)
             done = True
         except ValueError:  # the partition has just gone to another process
             return False
@@ -286,6 +292,26 @@ class KafkaSource:
             if not done:
                 assignment.stale = True
         return True
+
+    def _pause_posts(self, bounds: Mapping[Key, tuple[int, int]]) -> None:
+        """A backlog of posts cannot be evaluated without its orders, so those are read first."""
+        posts = {key for key in self._next if key[0] in self._settings.posts_topics}
+        self._orders_first = {
+            key: bounds[key][1]
+            for key in self._next.keys() - posts
+            if Partition(*key, *bounds[key], self._next[key]).lag
+        }
+        self._moved_at = time.monotonic()
+        if self._orders_first:
+            self._consumer.pause(*posts)
+
+    def _resume_posts(self) -> None:
+        if self._orders_first and (
+            all((self._next.get(key) or 0) >= end for key, end in self._orders_first.items())
+            or time.monotonic() - self._moved_at > _ORDERS_PATIENCE_S
+        ):
+            self._orders_first = {}
+            self._consumer.resume(*self._consumer.paused())
 
     def _seek(self, key: Key, stored: int | None, first: int, end: int) -> None:
         offset = first if stored is None else stored

@@ -202,3 +202,14 @@ def test_producing_to_an_absent_broker_names_it(own_broker):
     own_broker.stop()
     with pytest.raises(KafkaUnavailable, match=own_broker.address):
         produce(settings_for(own_broker, "posts"), "posts", [post(1)])
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_backlog_of_orders_is_read_before_the_posts(broker, store, shared):
+    topic, orders = broker.create_topic(partitions=3), broker.create_topic()
+    for number in range(3):
+        broker.send(topic, encoded([post(number)]), number)
+    broker.send(orders, encoded({"date": f"2025-01-0{day}", "orders": 5} for day in range(1, 7)))
+    source = store.open(settings_for(broker, topic, orders_topics=[orders]), shared)
+    store.catch_up(source, max_records=1)
+    assert [batch.spans[0].topic for batch in store.batches] == [orders] * 6 + [topic] * 3

@@ -22,7 +22,7 @@ from upswell.daemon.health import Health
 from upswell.daemon.intake import Intake
 from upswell.daemon.leader import Leader
 from upswell.daemon.logs import describe, log
-from upswell.daemon.metrics import Instruments
+from upswell.daemon.metrics import TASKS, Instruments
 from upswell.daemon.server import serving
 from upswell.settings import Settings
 from upswell.store import leases, schema
@@ -33,6 +33,7 @@ from upswell_connectors.records import Gap
 
 OUTBOX_DAYS = 30
 _EVALUATE_AGAIN_S = 5.0
+_HISTORY_REST = 20  # times the last refresh's length, which grows with the volume of posts
 _STOP_WAIT_S = 4.0  # for the batch in hand; one that is cut off is read again
 
 
@@ -100,7 +101,8 @@ class Worker:
         settings = self._settings
         scheduler = BackgroundScheduler(
             timezone=UTC,
-            executors={"default": ThreadPoolExecutor(6)},
+            # A thread for each, so that none waits for another, and each reuses its own memory.
+            executors={task: ThreadPoolExecutor(1) for task in TASKS if task != "ingest"},
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
 
@@ -110,7 +112,7 @@ class Worker:
                     work()
 
             first = clock.now() + timedelta(seconds=after)
-            scheduler.add_job(job, "interval", seconds=seconds, next_run_time=first, id=task)
+            scheduler.add_job(job, "interval", seconds=seconds, next_run_time=first, executor=task)
 
         def as_leader(seconds: float, task: str, work: Callable[[], None]) -> None:
             every(seconds, task, lambda: work() if self._leader.lease.held else None, after=2)
@@ -171,7 +173,9 @@ class Worker:
             log.info("digest queued")
 
     def _refresh_history(self) -> None:
+        started = time.monotonic()
         history.refresh(self._store)
+        self._stopping.wait(_HISTORY_REST * (time.monotonic() - started))
 
     def _expire(self) -> None:
         now, days = clock.now(), self._settings.privacy.keep_text_days
