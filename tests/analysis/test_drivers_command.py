@@ -158,8 +158,8 @@ def test_a_bad_question_is_named(reviews_file, options, message):
     assert message in refusal("drivers", reviews_file, *options)
 
 
-def test_figures_that_redaction_took_for_card_numbers_are_pointed_out(tmp_path):
-    path = save(reviews().with_columns(spend=pl.int_range(pl.len()) / 7 + 0.01), tmp_path)
+def test_figures_that_redaction_took_for_phone_numbers_are_pointed_out(tmp_path):
+    path = save(reviews().with_columns(spend=pl.int_range(pl.len()) + 10**9), tmp_path)
     notes = as_json("drivers", path, *LOW, *FOUR, "--keep", "spend", "--rules", 2)["notes"]
     assert "values of 'spend' are redacted" in notes[0]
 

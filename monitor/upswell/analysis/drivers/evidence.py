@@ -103,7 +103,7 @@ def _own_traits(sample: Sample, question: Question, offered: Sequence[str]) -> l
 def _redactions(sample: Sample, names: Sequence[str]) -> list[str]:
     counts = {n: sample.column(n, "--keep").str.contains(PLACEHOLDERS).sum() for n in names}
     return [
-        f"{count:,} values of {name!r} are redacted. If they are figures, round them to six digits."
+        f"{count:,} values of {name!r} are redacted. If they are figures, use a larger unit."
         for name, count in counts.items()
         if count
     ]
