@@ -12,9 +12,11 @@ from upswell.pipeline.recount import Movable
 from upswell.settings import MOST_TOPICS
 from upswell.store import posts
 from upswell.store.database import Store
-from upswell.text.corpus import Signature
+from upswell.text.corpus import NO_TERM, Signature
 from upswell.topics.labels import top_words
 from upswell.topics.model import Model
+from upswell.trends.neighbours import sharp_outline
+from upswell.trends.surprise import LEAST_POSTS
 from upswell.trends.window import Window
 
 _MOST_READ = 300
@@ -38,7 +40,11 @@ class Births:
         return topic.topic_id
 
     def draw(self, topic_id: int, signature: Signature, rows: Ints, window: Window) -> None:
-        """Make a topic of these posts, most typical first, and have its history recounted."""
+        """Make a topic of the posts that are like these, and have its history recounted."""
+        if signature.term == NO_TERM:
+            sharp, inside = sharp_outline(window, signature.direction, int(rows.min()))
+            if len(inside) >= LEAST_POSTS:
+                signature, rows = sharp, inside
         modeller, catalogue = self._modeller, self._modeller.catalogue
         model, members = catalogue.model, window.take(rows)
         assert model is not None

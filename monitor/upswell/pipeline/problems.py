@@ -21,16 +21,18 @@ from upswell.store.database import Store
 from upswell.text.corpus import NO_TERM, OUT_OF_REACH, Signature
 from upswell.trends.chance import Exposure
 from upswell.trends.neighbours import direction_of, is_new, outline
-from upswell.trends.scan import Find, typical_first, voices
+from upswell.trends.scan import Find, voices
 from upswell.trends.surprise import LEAST_POSTS
 from upswell.trends.trail import CALM_SPAN, Trail
 from upswell.trends.window import Window
 
-_SAME_POSTS = 0.25  # of a find: with so many of an incident's posts, it is that incident
-_SAME_COSINE = 0.45  # or with a direction so close to one of the incident's
+# A find is a known incident if it shares this many posts with it, or lies this close to it.
+_SAME_POSTS = 0.4
+_SAME_COSINE = 0.6
 _SAME_COSINE_IF_CRITICAL = 0.3  # a large outage has many side effects
-_NEW_SUBJECT_COST = 0.4  # see `outline`: a newborn topic should have next to no past
-_RISE_COST = 2.0  # times the odds of being recent: takes in posts down to twice their usual rate
+# People put one problem in quite different ways, but those all begin together.
+_SAME_COSINE_IF_SIMULTANEOUS, _SIMULTANEOUS = 0.22, 3 * DAY
+_SAME_RISE = 0.2  # of a weekly rise, likewise
 _NEW_OLDER = 2  # older posts for each recent one; with more, a subject has a past
 _RESHAPE_GROWTH = 1.6
 _RESHAPE_SPAN = 2 * WEEK
@@ -65,8 +67,7 @@ class Problems:
         since = window.row_at(find.start)
         direction = direction_of(window.vectors[find.recent])
         new = is_new(window, find.recent) and find.older < _NEW_OLDER * len(find.recent)
-        cost = _NEW_SUBJECT_COST if new else _RISE_COST * find.chance / (1 - find.chance)
-        signature, inside = outline(window, direction, since, cost)
+        signature, inside = outline(window, direction, since, _cost(find.chance))
         recent = find.recent
         if find.term != NO_TERM:
             if np.isin(recent, inside).mean() < 0.5:  # only the term holds these posts together
@@ -103,17 +104,16 @@ class Problems:
         own, before = (
             sample[(main == topic_id) & side] for side in (sample >= first, sample < first)
         )
-        if len(own) < LEAST_POSTS or self.explained(window, own).mean() >= _SAME_POSTS * (
-            1 - expected / observed
-        ):
+        excess = 1 - expected / observed
+        if len(own) < LEAST_POSTS or self.explained(window, own).mean() >= _SAME_RISE * excess:
             return
         # What the week's posts have over the topic's usual ones points at the extra posts.
         usual = window.vectors[before].mean(axis=0) if len(before) else 0
         extra: Floats = window.vectors[own].mean(axis=0) - expected / observed * usual
         own = voices(window, own[np.argsort(-(window.vectors[own] @ extra), kind="stable")])
-        core = own[: max(LEAST_POSTS, round(len(own) * (1 - expected / observed)))]
-        odds = (window.end - first) / max(first - window.start, 1)
-        signature, _ = outline(window, direction_of(window.vectors[core]), first, _RISE_COST * odds)
+        core = own[: max(LEAST_POSTS, round(len(own) * excess))]
+        cost = _cost((window.end - first) / len(window))
+        signature, _ = outline(window, direction_of(window.vectors[core]), first, cost)
         if len(own) >= LEAST_POSTS and not self._joins(signature, core, window):
             self._open(
                 "rising", signature, own, observed, expected, period, window, exposure, topic_id
@@ -177,7 +177,12 @@ class Problems:
         for incident in self._followed(window, recent):
             shared = self._claims(incident, window, recent).mean() / _SAME_POSTS
             alike = (self._trail(incident).directions @ signature.direction).max()
-            alike /= _SAME_COSINE_IF_CRITICAL if incident.severity == "critical" else _SAME_COSINE
+            if abs(incident.started_at - window.times[recent].min()) <= _SIMULTANEOUS:
+                alike /= _SAME_COSINE_IF_SIMULTANEOUS
+            else:
+                alike /= (
+                    _SAME_COSINE_IF_CRITICAL if incident.severity == "critical" else _SAME_COSINE
+                )
             likeness[incident.id] = max(shared, alike if incident.status == "open" else 0)
         best = max(likeness, key=lambda key: likeness[key], default=None)
         if best is None or likeness[best] < 1:
@@ -246,17 +251,17 @@ class Problems:
         born = topic_id and self._modeller.catalogue.topics[topic_id].origin == "born"
         if not (topic_id and born and self._births.is_narrow(topic_id)) or core.term != NO_TERM:
             return
-        signature, inside = outline(window, core.direction, since, _NEW_SUBJECT_COST)
-        members = inside[inside >= since]
+        claimed = since + np.flatnonzero(trail.matches(window, np.arange(since, window.end)))
         ending = window.now - incident.raised_at >= CALM_SPAN and trail.is_calm(window)
-        if len(members) < trail.shaped_posts * (1.1 if ending else _RESHAPE_GROWTH):
-            return
-        self._births.draw(topic_id, signature, typical_first(window, members), window)
-        redrawn = Trail.of(signature, window, since, len(members))
-        signatures = (signature, *trail.signatures[1:])
-        self._keep(
-            incident, replace(redrawn, signatures=signatures, first_day_posts=trail.first_day_posts)
-        )
+        if len(claimed) >= trail.shaped_posts * (1.1 if ending else _RESHAPE_GROWTH):
+            around = replace(core, direction=direction_of(window.vectors[claimed]))
+            self._births.draw(topic_id, around, claimed, window)
+            self._keep(incident, replace(trail, shaped_posts=len(claimed)))
+
+
+def _cost(chance: float) -> float:
+    """For `outline`: an incident reaches as far as posts come at three times their rate."""
+    return max(3 * chance / max(1 - chance, 0.1), 0.2)
 
 
 def _main_topic(group: pl.DataFrame) -> tuple[int, float]:

@@ -3,14 +3,17 @@
 import numpy as np
 
 from upswell.arrays import Floats, Ints, compiled, unit
-from upswell.calendar import WEEK
+from upswell.calendar import DAY, WEEK
 from upswell.text.corpus import Signature
 from upswell.text.vectors import LENGTH, dot
 from upswell.trends.window import Window
 
 _WIDEST = 5_000  # posts; a signature is drawn from no more than these
 _LEAST_REACH = 0.3  # further out, posts have nothing in common
-_ROUNDS = 3
+_ROUNDS = 2
+_DOUBTFUL = 5 * DAY
+_OLD_POST_COST = 0.9
+_PULLS = (0.5, 0.5, -0.3)  # the posts inside, the recent ones around them, and the older ones
 _LINKS, _SPREAD, _DIFFUSION_STEPS = 7, 0.8, 12
 _OLD_POSTS = 10
 _NEW_BELOW = 1.02  # on planted incidents, this tells new from rising five times in six
@@ -92,15 +95,48 @@ def outline(window: Window, direction: Floats, since: int, cost: float) -> tuple
 
     The edge takes in as many recent posts as it can, when each older one inside costs `cost`.
     """
-    for round_ in range(_ROUNDS):
-        rows, cosines = around(window, direction, _WIDEST)
-        related = max(1, int(np.sum(cosines >= _LEAST_REACH)))
-        rows, cosines = rows[:related], cosines[:related]
-        size = int(np.cumsum(np.where(rows >= since, 1, -cost)).argmax()) + 1
-        inside = rows[:size]
-        if round_ < _ROUNDS - 1 and (inside >= since).any():
-            direction = direction_of(window.vectors[inside[inside >= since]])
+    for _ in range(_ROUNDS):
+        _, rows, size = _edge(window, direction, since, since, cost)
+        if len(recent := rows[:size][rows[:size] >= since]):
+            direction = direction_of(window.vectors[recent])
+    signature, rows, size = _edge(window, direction, since, since, cost)
+    return signature, rows[:size]
+
+
+def sharp_outline(window: Window, direction: Floats, since: int) -> tuple[Signature, Ints]:
+    """For a newborn topic, which should have next to no past. Gives its posts, nearest first.
+
+    The direction leans away from the nearest older posts (Rocchio's method). The days just before
+    `since` count neither way, since a problem is seldom seen from its very first post.
+    """
+    doubtful = window.row_at(int(window.times[since]) - _DOUBTFUL)
+    for _ in range(_ROUNDS):
+        _, rows, size = _edge(window, direction, doubtful, since, _OLD_POST_COST)
+        inside, near = rows[:size], rows[: 3 * size]
+        groups = (
+            inside[inside >= doubtful],
+            near[near >= since],
+            rows[rows < doubtful][: max(20, size)],
+        )
+        pulls = [
+            w * window.vectors[g].mean(axis=0)
+            for w, g in zip(_PULLS, groups, strict=True)
+            if len(g)
+        ]
+        if len(groups[0]):
+            direction = unit(np.sum(pulls, axis=0))
+    signature, rows, size = _edge(window, direction, doubtful, since, _OLD_POST_COST)
+    return signature, rows[:size][rows[:size] >= doubtful]
+
+
+def _edge(
+    window: Window, direction: Floats, doubtful: int, since: int, cost: float
+) -> tuple[Signature, Ints, int]:
+    """Related rows, nearest first, and how many of them lie inside the best edge."""
+    rows, cosines = around(window, direction, _WIDEST)
+    rows = rows[: max(1, int(np.sum(cosines >= _LEAST_REACH)))]
+    size = int(np.cumsum((rows >= since) - cost * (rows < doubtful)).argmax()) + 1
     beyond = cosines[size] if size < len(rows) else _LEAST_REACH
     # The margin covers the rounding of the direction, which differs between here and the model.
     reach = min((cosines[size - 1] + beyond) / 2, cosines[size - 1] - 0.005)
-    return Signature(direction, float(np.float32(reach))), inside
+    return Signature(direction, float(np.float32(reach))), rows, size

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from upswell.arrays import Flags, Floats, Ints
-from upswell.calendar import DAY, TICK, WEEK
+from upswell.calendar import DAY, TICK
 from upswell.text.corpus import NO_TERM
 from upswell.text.vectors import LENGTH
 from upswell.trends import chance
@@ -25,7 +25,8 @@ from upswell.trends.surprise import (
 )
 from upswell.trends.window import HISTORY, SPANS, Window
 
-COMPARISONS_PER_TICK = 100_000
+COMPARISONS_PER_TICK = 250_000
+_SEARCHED_WINDOW = 50_000  # posts; in a larger one the budget would cover too few to matter
 _ALWAYS_CHECKED = 4  # posts a tick, past the budget, if their words alone come near an alert
 _LEAD_MARGIN = 3.5  # a post this near an alert is given the closer, dearer look
 # One word says less than a whole post, and real streams are full of words that come and go.
@@ -58,9 +59,8 @@ class Find:
 
 def threshold(window: Window, false_alarms_per_month: float) -> float:
     """The surprise that chance reaches this often, on a stream of this size and age."""
-    since = int(window.span_starts[len(SPANS) - 1])
     history = window.now - int(window.times[window.start])
-    posts_a_day = max(window.end - since, 7) / min(history, WEEK) * DAY
+    posts_a_day = len(window) / history * DAY
     size = math.log(posts_a_day / _REFERENCE_POSTS_A_DAY)
     latest = window.authors[max(window.end - 100, window.start) : window.end]
     return (
@@ -85,7 +85,7 @@ def scan(
         new, terms.starts, terms.values, window.term_counts, chances
     )
     order = np.argsort(-by_term, kind="stable")
-    affordable = _budget(window) // len(window)
+    affordable = _budget(window) // len(window) if len(window) <= _SEARCHED_WINDOW else 0
     order = order[(np.arange(len(order)) < affordable) | (by_term[order] >= bar - _LEAD_MARGIN)]
     order = order[~explained(new[order])][: max(affordable, _ALWAYS_CHECKED)]
     leads = []

@@ -37,7 +37,7 @@ class Trail:
     signatures: tuple[Signature, ...]
     usual_share: float
     first_day_posts: float  # when it was raised
-    shaped_posts: int  # how many posts its core was drawn from
+    shaped_posts: int  # how many posts it had when its topic was last drawn
 
     @classmethod
     def of(cls, core: Signature, window: Window, since: int, size: int) -> "Trail":
