@@ -5,7 +5,7 @@ It does not depend on how they were batched, on how far ingest has run ahead, or
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from upswell.arrays import Ints
 from upswell.calendar import DAY, TICK, WEEK, tick_start
 from upswell.pipeline import flagged, loader
 from upswell.pipeline.features import Featuriser
+from upswell.pipeline.handover import Handover
 from upswell.pipeline.ledger import Ledger
 from upswell.pipeline.modeller import SETTLED_POSTS, Modeller
 from upswell.pipeline.periodic import Periodic
@@ -39,20 +40,29 @@ _ORDER_DAYS = (HISTORY + 4 * WEEK) // DAY
 class Evaluator:
     """Its memory is a cache of the store: after a failure, or another's commit, it reloads."""
 
-    def __init__(self, store: Store, settings: Settings, announce: Announce | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        announce: Announce | None = None,
+        handover: Handover | None = None,
+    ) -> None:
         self._store, self._settings, self._announce = store, settings, announce
         self._featuriser = Featuriser(store.text)
+        self._handover = handover
         self._held: Evaluation | None = None
 
     def advance(self, watermark: int) -> None:
         """Evaluate every tick that ends by this event time."""
-        while self.step(watermark):
-            pass
+        more = True
+        while more:
+            with suppress(Overtaken):  # another process has made progress: go on from there
+                more = self.step(watermark)
 
     def step(self, watermark: int) -> bool:
         """Do one bounded piece of `advance`, and commit it. True if there is more to do."""
         with self.evaluation() as evaluation:
-            return evaluation is not None and evaluation.step(tick_start(watermark))
+            return evaluation is not None and evaluation.step(tick_start(watermark), self._handover)
 
     def catch_up(self) -> None:
         """Evaluate as far as the stored posts reach: for the end of a file, or an idle feed.
@@ -116,7 +126,7 @@ class Evaluation:
         day = self._store.calendar.day(now)
         return Progress(now, day, day, self._store.calendar.week(day))
 
-    def step(self, until: int) -> bool:
+    def step(self, until: int, handover: Handover | None) -> bool:
         progress = self.progress
         with self._store.read() as connection:
             batch = state.read(connection).batch
@@ -125,7 +135,7 @@ class Evaluation:
             due = until > progress.now and not self._fit_is_due(posts_seen)
             if due:
                 rows, reached = next(loader.whole_ticks(connection, progress.now, until))
-                late = self._load(connection, rows)
+                late = self._load(connection, rows, handover)
                 days = (
                     self._store.calendar.day(progress.now) - _ORDER_DAYS,
                     self._store.calendar.day(reached),
@@ -188,7 +198,7 @@ class Evaluation:
     def _fit_is_due(self, posts_seen: int) -> bool:
         return not self.modeller.settled and posts_seen >= self.progress.next_fit_posts
 
-    def _load(self, connection: Connection, rows: pl.DataFrame) -> Ints:
+    def _load(self, connection: Connection, rows: pl.DataFrame, handover: Handover | None) -> Ints:
         """Bring the window up to date, load the posts ahead, and give the rows that came late."""
         progress, model = self.progress, self.modeller.catalogue.model
         if model is None:
@@ -196,7 +206,10 @@ class Evaluation:
         self._window = loader.refreshed(
             connection, self._window, self.featuriser, model.mean, progress.now, progress.batch
         )
-        loader.load(self._window, self.featuriser, model.mean, rows)
+        if rows.height and handover and (ready := handover.get(rows, model.mean)):
+            self._window.append(*ready)
+        else:
+            loader.load(self._window, self.featuriser, model.mean, rows)
         return loader.late_rows(self._window, progress.batch)
 
     def _walk(

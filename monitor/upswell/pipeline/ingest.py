@@ -10,12 +10,14 @@ from sqlalchemy import Connection
 
 from upswell.calendar import moment_of
 from upswell.pipeline.features import Features, Featuriser
+from upswell.pipeline.handover import Handover
 from upswell.pipeline.privacy import Redacted
 from upswell.pipeline.tally import tally
 from upswell.settings import Settings
 from upswell.store import counts, incidents, models, orders, posts, rejects, state, tombstones
 from upswell.store.database import Store
 from upswell.text.copies import copies, fingerprint
+from upswell.text.corpus import Corpus
 from upswell.text.watchlist import Watchlist
 from upswell.topics.model import Model, Scores
 
@@ -35,14 +37,15 @@ class _Scored:
     posts: pl.DataFrame
     features: Features
     watched: pl.DataFrame  # `row` and `subject` of each watchlist hit
+    corpus: Corpus
     scores: Scores
 
 
 class Ingester:
     """Scores posts with the published model and stores them. Any number may share a store."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
-        self._store = store
+    def __init__(self, store: Store, settings: Settings, handover: Handover | None = None) -> None:
+        self._store, self._handover = store, handover
         self._featuriser = Featuriser(store.text)
         self._watchlist = Watchlist(settings.detection.watchlist, self._featuriser.lexicon)
         self._version = 0
@@ -81,9 +84,8 @@ class Ingester:
         hits = self._watchlist.hits(features.words)
         watched = [(row, phrase) for phrase, rows in hits.items() for row in rows.tolist()]
         frame = pl.DataFrame(watched, {"row": pl.UInt32, "subject": pl.String}, orient="row")
-        return _Scored(
-            incoming, features, frame, self._model.score(features.centred(self._model.mean))
-        )
+        corpus = features.centred(self._model.mean)
+        return _Scored(incoming, features, frame, corpus, self._model.score(corpus))
 
     def _follow_model(self, connection: Connection) -> bool:
         version = state.read_for(connection, self._store.text).model_version
@@ -93,9 +95,10 @@ class Ingester:
         return True
 
     def _add_posts(self, connection: Connection, scored: _Scored, now: int) -> tuple[int, int]:
-        scores = scored.scores
+        corpus, scores = scored.corpus, scored.scores
         if self._follow_model(connection):  # published while this batch was being scored
-            scores = self._model.score(scored.features.centred(self._model.mean))
+            corpus = scored.features.centred(self._model.mean)
+            scores = self._model.score(corpus)
         current = state.read(connection)
         new = scored.posts.with_columns(topic_id=scores.topic_ids, batch=current.batch + 1)
         erased = tombstones.erased(connection, self._store.secret, new)
@@ -111,6 +114,8 @@ class Ingester:
             connection, "campaign", copied.with_columns(subject=pl.col("wording").cast(pl.String))
         )
         _flag(connection, "watchlist", scored.watched.join(counted, on="row"))
+        if self._handover:
+            self._handover.put(current.batch + 1, counted, corpus, self._model.mean)
         if counted.height:
             proportions = scores.proportions[counted["row"].to_numpy()]
             counts.add(connection, tally(counted, proportions, self._model.topic_ids))

@@ -6,6 +6,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from datetime import datetime
 
 from upswell.pipeline.evaluate import Evaluator
+from upswell.pipeline.handover import Handover
 from upswell.pipeline.ingest import Ingester, Outcome
 from upswell.pipeline.privacy import redact_batch
 from upswell.pipeline.sorting import SortedOnDisk
@@ -43,7 +44,9 @@ def _run(
     beside: Executor,
 ) -> Outcome:
     """Each part is evaluated while the next is ingested."""
-    ingester, evaluator = Ingester(store, settings), Evaluator(store, settings)
+    handover = Handover()
+    ingester = Ingester(store, settings, handover)
+    evaluator = Evaluator(store, settings, handover=handover)
     totals: Counter[str] = Counter()
     evaluating, done = beside.submit(lambda: None), 0
     for part in spool.parts():

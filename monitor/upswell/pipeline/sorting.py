@@ -11,11 +11,11 @@ import polars as pl
 from upswell.pipeline.privacy import Redacted
 from upswell.store.rejects import StoredReject
 
-PART_POSTS = 20_000
+PART_POSTS = 16_000
 # Early topics are refitted often, and each refit recounts whatever has been stored ahead of it.
 _FIRST_PART_POSTS = 640
-_RUN_POSTS = 100_000
-_BLOCK_POSTS = 2_500  # one block of each run is in memory during the merge
+_RUN_POSTS = 50_000
+_BLOCK_POSTS = 2_000  # one block of each run is in memory during the merge
 
 
 @dataclass(frozen=True, order=True)

@@ -24,7 +24,7 @@ _SQLITE_PRAGMAS = (
     "page_size = 16384",
     "journal_mode = WAL",
     "synchronous = NORMAL",  # a power cut may undo the last batch, and its offsets with it
-    "cache_size = -32000",
+    "cache_size = -12000",
     "journal_size_limit = 67108864",
 )
 # A server that has gone silent is noticed within a minute. The URL's own options win.

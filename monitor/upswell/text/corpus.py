@@ -1,5 +1,6 @@
 """Posts as the model and the scan see them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,12 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.vectors)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Corpus"]) -> "Corpus":
+        lengths = np.concatenate([[0], *(np.diff(part.terms.starts) for part in parts)])
+        terms = Rows(np.cumsum(lengths), np.concatenate([part.terms.values for part in parts]))
+        return cls(terms, np.concatenate([part.vectors for part in parts]))
 
     def take(self, posts: Ints) -> "Corpus":
         return Corpus(self.terms.take(posts), self.vectors[posts])

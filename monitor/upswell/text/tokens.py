@@ -30,7 +30,7 @@ _TOKEN = (
 # The low bits of a key. A dated term holds a month or a digit: versions and dates come and go.
 PAIR, DATED = 1, 2
 LONGEST_WORD = 40  # characters; anything longer is a hash or a key held down
-CACHED_WORDS = 250_000  # the cache starts afresh past this, so memory stays flat
+CACHED_WORDS = 120_000  # the cache starts afresh past this, so memory stays flat
 
 
 class Role(IntEnum):
@@ -54,10 +54,7 @@ class Rows:
         return (self.values[a:b] for a, b in zip(self.starts, self.starts[1:], strict=False))
 
     def take(self, posts: Ints) -> "Rows":
-        lengths = self.starts[posts + 1] - self.starts[posts]
-        starts = np.concatenate(([0], np.cumsum(lengths)))
-        shift = np.repeat(self.starts[posts] - starts[:-1], lengths)
-        return Rows(starts, self.values[np.arange(starts[-1]) + shift])
+        return Rows(*_take(self.starts, self.values, posts.astype(np.int64)))
 
     def owners(self) -> Ints:
         """The post that each value belongs to."""
@@ -156,6 +153,18 @@ def normalise(texts: pl.Series) -> pl.Series:
         mended = texts[unusual].str.replace_all("[’´`]", "'").str.normalize("NFKC")
         texts = texts.clone().scatter(unusual, mended)
     return texts.str.to_lowercase()
+
+
+@compiled
+def _take(starts: Ints, values: Ints, posts: Ints) -> tuple[Ints, Ints]:
+    new_starts = np.zeros(len(posts) + 1, np.int64)
+    for i, post in enumerate(posts):
+        new_starts[i + 1] = new_starts[i] + starts[post + 1] - starts[post]
+    taken = np.empty(new_starts[-1], values.dtype)
+    for i, post in enumerate(posts):
+        for step in range(new_starts[i + 1] - new_starts[i]):
+            taken[new_starts[i] + step] = values[starts[post] + step]
+    return new_starts, taken
 
 
 @compiled

@@ -17,6 +17,7 @@ LEAST_FIT = 0.2  # unrelated posts reach a cosine of about 0.15 by chance
 EVERYWHERE = -2.0  # the reach of a learned topic
 # A topic born of a few posts has seen few words, so its signature must speak for it.
 _SIGNATURE_BONUS = 0.3
+_FIRM_LEAD = 0.9  # with less, a post's words win it back for the learned topic that it came from
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class Model:
             closeness[:, column] = np.where(inside, favoured, -np.inf)
             if self.firm[column]:
                 rivals = np.ix_(inside, self.reaches == EVERYWHERE)
-                ceiling = favoured[inside, None] - _SIGNATURE_BONUS
+                ceiling = favoured[inside, None] - _FIRM_LEAD
                 closeness[rivals] = np.minimum(closeness[rivals], ceiling)
         fit = np.maximum(closeness.max(axis=1), np.float32(0))
         fits = fit >= LEAST_FIT

@@ -8,7 +8,7 @@ from upswell.text.corpus import Signature
 from upswell.text.vectors import LENGTH, dot
 from upswell.trends.window import Window
 
-_WIDEST = 5_000  # posts; a signature is drawn from no more than these
+_WIDEST = 3_000  # posts; a signature is drawn from no more than these
 _LEAST_REACH = 0.3  # further out, posts have nothing in common
 _ROUNDS = 2
 _DOUBTFUL = 5 * DAY
@@ -95,11 +95,12 @@ def outline(window: Window, direction: Floats, since: int, cost: float) -> tuple
 
     The edge takes in as many recent posts as it can, when each older one inside costs `cost`.
     """
+    pool, _ = around(window, direction, _WIDEST)
     for _ in range(_ROUNDS):
-        _, rows, size = _edge(window, direction, since, since, cost)
+        _, rows, size = _edge(window, pool, direction, since, since, cost)
         if len(recent := rows[:size][rows[:size] >= since]):
             direction = direction_of(window.vectors[recent])
-    signature, rows, size = _edge(window, direction, since, since, cost)
+    signature, rows, size = _edge(window, pool, direction, since, since, cost)
     return signature, rows[:size]
 
 
@@ -110,8 +111,9 @@ def sharp_outline(window: Window, direction: Floats, since: int) -> tuple[Signat
     `since` count neither way, since a problem is seldom seen from its very first post.
     """
     doubtful = window.row_at(int(window.times[since]) - _DOUBTFUL)
+    pool, _ = around(window, direction, _WIDEST)
     for _ in range(_ROUNDS):
-        _, rows, size = _edge(window, direction, doubtful, since, _OLD_POST_COST)
+        _, rows, size = _edge(window, pool, direction, doubtful, since, _OLD_POST_COST)
         inside, near = rows[:size], rows[: 3 * size]
         groups = (
             inside[inside >= doubtful],
@@ -125,16 +127,16 @@ def sharp_outline(window: Window, direction: Floats, since: int) -> tuple[Signat
         ]
         if len(groups[0]):
             direction = unit(np.sum(pulls, axis=0))
-    signature, rows, size = _edge(window, direction, doubtful, since, _OLD_POST_COST)
+    signature, rows, size = _edge(window, pool, direction, doubtful, since, _OLD_POST_COST)
     return signature, rows[:size][rows[:size] >= doubtful]
 
 
 def _edge(
-    window: Window, direction: Floats, doubtful: int, since: int, cost: float
+    window: Window, pool: Ints, direction: Floats, doubtful: int, since: int, cost: float
 ) -> tuple[Signature, Ints, int]:
     """Related rows, nearest first, and how many of them lie inside the best edge."""
-    rows, cosines = around(window, direction, _WIDEST)
-    rows = rows[: max(1, int(np.sum(cosines >= _LEAST_REACH)))]
+    order, cosines = nearest(window.vectors[pool], 0, len(pool), _rounded(direction), len(pool))
+    rows = pool[order][: max(1, int(np.sum(cosines >= _LEAST_REACH)))]
     size = int(np.cumsum((rows >= since) - cost * (rows < doubtful)).argmax()) + 1
     beyond = cosines[size] if size < len(rows) else _LEAST_REACH
     # The margin covers the rounding of the direction, which differs between here and the model.
