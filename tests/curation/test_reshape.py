@@ -197,3 +197,10 @@ def test_a_rebuild_keeps_a_definition_unless_it_starts_afresh(monitor):
     rebuild(monitor.store, monitor.settings, monitor.store.text, True, print)
     with pytest.raises(InputError, match="a rebuild has retired"):
         undo(monitor.store, now())
+
+
+def test_a_definition_wins_from_learned_topics_and_says_which_narrow_ones_it_loses_to(monitor):
+    (sizes,) = define(monitor.store, now(), Definition("Sizes", ["wrong size"])).topics
+    (both,) = define(monitor.store, now(), Definition("Both", ["refund", "wrong size"])).topics
+    assert list(both.kept_by) == [sizes.topic_id]
+    assert (found(monitor, "refund")["topic_id"] == both.topic_id).mean() > 0.9

@@ -89,9 +89,10 @@ def _show(store: "Store", outcome: "Outcome", format: str) -> None:
         say(f"It takes {topic.posts:,} of the {outcome.sample_posts:,} posts read{reach}.")
         if topic.posts:
             say(f"Words: {', '.join(topic.words)}")
-        if defined and topic.posts:
-            sources = list(topic.taken_from.items())[:_SOURCES_SHOWN]
-            say("Most came from: " + ", ".join(f"{names[t]} ({n:,})" for t, n in sources))
+        if defined and topic.taken_from:
+            say(f"Most came from: {_listed(topic.taken_from, names)}")
+        if defined and topic.kept_by:
+            say(f"Others match but stay in: {_listed(topic.kept_by, names)}. Merge to count them.")
         rows = [("typical", text) for text in topic.typical]
         rows += [("middling", text) for text in topic.middling]
         rows += [("at the edge", text) for text in topic.least_typical if defined]
@@ -102,3 +103,8 @@ def _show(store: "Store", outcome: "Outcome", format: str) -> None:
         show_change(outcome.change)
     else:
         say("This was a preview. Nothing has changed.")
+
+
+def _listed(posts: dict[int, int], names: dict[int, str]) -> str:
+    most = list(posts.items())[:_SOURCES_SHOWN]
+    return ", ".join(f"{names[topic_id]} (topic {topic_id}: {n:,})" for topic_id, n in most)

@@ -1,5 +1,6 @@
 """What a definition or a split would make, or has made."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,7 @@ class NewTopic:
     words: tuple[str, ...]
     posts: int
     taken_from: dict[int, int]  # posts, by the topic that they had; the most first
+    kept_by: dict[int, int]  # posts that match it, by the other narrow topic that keeps them
     typical: list[str]
     middling: list[str]
     least_typical: list[str]
@@ -55,7 +57,8 @@ def introduce(
         inside = main[rows] == topic.topic_id
         members, others = sample[rows[inside]], sample[rows[~inside]]
         texts = members["text"].unique(maintain_order=True).to_list()
-        sources = members["topic_id"].value_counts().sort(-pl.col("count").cast(int), "topic_id")
+        kept = np.isin(main, np.setdiff1d(model.topic_ids[model.narrow], list(ids)))
+        kept &= model.signature(model.column(topic.topic_id)).matches(corpus)
         typical, rest = texts[:_SHOWN], texts[_SHOWN:]
         middle, edge = rest[:-_SHOWN], rest[-_SHOWN:]
         found.append(
@@ -64,7 +67,8 @@ def introduce(
                 topic.title,
                 topic.words,
                 members.height,
-                dict(sources.iter_rows()),
+                dict(Counter(members["topic_id"]).most_common()),
+                dict(Counter(main[kept].tolist()).most_common()),
                 typical,
                 middle[len(middle) // 2 :][:_SHOWN],
                 edge,
