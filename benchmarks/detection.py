@@ -23,6 +23,7 @@ import polars as pl
 from sklearn.metrics import normalized_mutual_info_score
 
 from benchmarks import baselines, incidents, product
+from benchmarks.product import show
 
 PARTS = ("incidents", "baselines", "quiet", "topics", "calibration")
 CALIBRATED_RATES = (0.15, 1.0)
@@ -103,10 +104,6 @@ def timeline(path: Path, shuffled: bool) -> list[dict[str, Any]]:
         return [
             a for a in product.records(Path(name), "alerts") if a["kind"] in incidents.SCORED_KINDS
         ]
-
-
-def show(what: str, figures: object) -> None:
-    print(f"{what}: {json.dumps(figures)}", flush=True)
 
 
 def main() -> None:

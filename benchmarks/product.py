@@ -21,7 +21,7 @@ class Run:
     output: str
 
 
-def timed(*command: object, env: dict[str, str] | None = None) -> Run:
+def timed(*command: object, env: dict[str, str] | None = None, keep_output: bool = True) -> Run:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
         words = [str(word) for word in command]
@@ -35,7 +35,9 @@ def timed(*command: object, env: dict[str, str] | None = None) -> Run:
         if process.returncode:
             raise SystemExit(f"{' '.join(words)} failed:\n{errors.read()}")
         peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        return Run(wall_s, usage.ru_utime + usage.ru_stime, peak_mb, output.read())
+        return Run(
+            wall_s, usage.ru_utime + usage.ru_stime, peak_mb, output.read() if keep_output else ""
+        )
 
 
 def replay(stream: Path, env: dict[str, str] | None = None) -> Run:
@@ -48,3 +50,7 @@ def replay(stream: Path, env: dict[str, str] | None = None) -> Run:
 def records(stream: Path, *command: str) -> list[dict[str, Any]]:
     output = timed(*UPSWELL, *command, "--format", "jsonl", "--state", stream / "state").output
     return [json.loads(line) for line in output.split("\n") if line]
+
+
+def show(what: str, figures: object) -> None:
+    print(f"{what}: {json.dumps(figures)}", flush=True)

@@ -28,7 +28,7 @@ def test_the_window_counts_terms_rightly_through_sliding_compaction_and_rewinds(
     window, now, times = Window(4, room=16), 0, np.empty(0, np.int64)
 
     def load(some):
-        terms = Rows(np.arange(len(some) + 1), (some % 7).astype(np.uint32))
+        terms = Rows(np.arange(len(some) + 1), (some % 7 * 4).astype(np.uint32))
         window.append(frame(some), Corpus(terms, np.tile(some[:, None] % 7, 4).astype(np.int8)))
 
     for hours, count, again in steps:
@@ -47,7 +47,9 @@ def test_the_window_counts_terms_rightly_through_sliding_compaction_and_rewinds(
         held, visible = times[times >= now - HISTORY], window.corpus(window.start, window.end)
         assert window.times[window.start : window.end].tolist() == held.tolist()
         assert (
-            visible.terms.values.tolist() == visible.vectors[:, 0].tolist() == (held % 7).tolist()
+            (visible.terms.values // 4).tolist()
+            == visible.vectors[:, 0].tolist()
+            == (held % 7).tolist()
         )
 
 

@@ -1,5 +1,6 @@
 """The `upswell` command. Exit status: 0, 2 for bad usage, settings or input, and 1 otherwise."""
 
+import ctypes
 import gc
 import io
 import os
@@ -31,6 +32,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 
+_M_ARENA_MAX = -8
 _RUN, _READ = "Run the monitor", "Read the results"
 app.command(rich_help_panel=_RUN)(demo.demo)
 app.command(rich_help_panel=_RUN)(replay.replay)
@@ -71,6 +73,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Batches make many short-lived tuples and next to no cycles.
     gc.set_threshold(200_000)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)  # or glibc keeps a heap of freed arrays for every thread
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

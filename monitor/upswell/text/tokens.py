@@ -28,7 +28,7 @@ _TOKEN = (
     rf"|\p{{Extended_Pictographic}}|[{_CLAUSE_ENDS}]"
 )
 # The low bits of a key. A dated term holds a month or a digit: versions and dates come and go.
-PAIR, DATED = 1, 2
+PAIR, DATED, FLAG_BITS = 1, 2, 2
 LONGEST_WORD = 40  # characters; anything longer is a hash or a key held down
 CACHED_WORDS = 120_000  # the cache starts afresh past this, so memory stays flat
 

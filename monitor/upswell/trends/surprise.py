@@ -6,7 +6,7 @@
 import numpy as np
 
 from upswell.arrays import Floats, Ints, compiled
-from upswell.text.tokens import DATED
+from upswell.text.tokens import DATED, FLAG_BITS
 
 LEAST_POSTS = 5
 # Real subjects wander from week to week by about this variance, however many posts they have.
@@ -78,7 +78,7 @@ def term_surprise(
         for term in terms[starts[posts[i]] : starts[posts[i] + 1]]:
             if term & DATED:
                 continue
-            row = counts[term & (len(counts) - 1)]
+            row = counts[term >> FLAG_BITS & (len(counts) - 1)]
             for span in range(len(chances)):
                 if row[span] >= LEAST_POSTS and row[span] > 1.5 * row[-1] * chances[span]:
                     surprise = count_surprise(row[span], row[-1], chances[span])

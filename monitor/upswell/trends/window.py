@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from upswell.arrays import Ints, compiled
 from upswell.calendar import HOUR, TICK, WEEK
 from upswell.text.corpus import Corpus
-from upswell.text.tokens import Rows
+from upswell.text.tokens import FLAG_BITS, Rows
 
 HISTORY = 8 * WEEK
 SPANS = HOUR * np.array([1, 4, 12, 24, 36, 48, 72, 120, 168])
 POSTS_PER_TICK = 320  # a busier tick is sampled
 POSTS_PER_DATE = 10_000  # posts that carry only a date all fall in one tick
-_BUCKETS = 2**20
+_BUCKETS = 2**19
 _ROOM = 1_000_000  # reserved, not touched: memory is used only as posts arrive
 
 
@@ -175,11 +175,11 @@ def _slide(
 ) -> None:
     mask, step = len(counts) - 1, 1 if new_end > end else -1
     for term in terms[ends[min(end, new_end)] : ends[max(end, new_end)]]:
-        row = counts[term & mask]
+        row = counts[term >> FLAG_BITS & mask]
         for span in range(len(row)):
             row[span] += step
     for span in range(len(starts)):
         old, new = starts[span], new_starts[span]
         step = -1 if new > old else 1
         for term in terms[ends[min(old, new)] : ends[max(old, new)]]:
-            counts[term & mask, span] += step
+            counts[term >> FLAG_BITS & mask, span] += step

@@ -131,7 +131,7 @@ def _alerts(
             for m in silenced
         )
         # A new topic is its incident, so the analyst's name for the one goes for the other.
-        name = known[i.topic_id].name if i.kind == "emerging" and i.topic_id in known else None
+        name = known[i.topic_id].name if i.kind == "emerging" and i.topic_id else None
         current = i.resolved_at is None or i.resolved_at >= since
         found.append(Alert(i, topic_id, name or i.label, muted, current))
     return found
