@@ -114,15 +114,11 @@ def _without_escapes(text: str, format: str) -> str:
 
 
 def cell(value: object) -> str:
-    if isinstance(value, float):
-        return (
-            f"{value:,.0f}"
-            if abs(value) >= 100
-            else f"{value:.3g}"
-            if abs(value) >= 0.001
-            else f"{value:.4f}"
-        )
-    return "" if value is None else str(value)
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if value.is_integer() or abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.3g}" if abs(value) >= 0.001 else f"{value:.4f}"
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from upswell.arrays import Ints, compiled
-from upswell.text.tokens import Lexicon, Role, Rows, pair_key
+from upswell.text.tokens import Lexicon, Role, Rows, pair_key, word_key
 from upswell.topics.model import Model
 from upswell.topics.ranking import ranked
 
@@ -15,7 +15,14 @@ TOP_WORDS = 10
 _MOST_WORDS = 3  # small words aside
 _MOST_SMALL_WORDS = 2
 _WORDS_READ = 80  # of each post: its subject comes early
-_SHORTLIST = 12
+_SHORTLIST = 16
+# Stems that may set a topic apart, and yet tell a reader nothing when they stand alone.
+_VAGUE = [
+    word_key(stem)
+    for stem in """again back come done exact final go good guy happen help know look make need now
+    other say see take thing think time today tri use want way well work""".split()
+]
+_AND = " / "
 _LENGTH_BONUS = np.array([0, 1.0, 3.2, 4.5])  # a phrase says more, but far fewer people share it
 
 
@@ -46,6 +53,7 @@ def shortlist(lexicon: Lexicon, words: Rows, authors: Ints, model: Model) -> dic
         own / len(words) / (model.usage(keys.ravel().astype(np.uint32)).reshape(keys.shape) + 0.002)
     )
     merits = users**0.8 * _LENGTH_BONUS[length[sample]] * np.log(lift.max(axis=1, initial=1.05))
+    merits[np.isin(phrase[sample], _VAGUE)] *= 0.1
     merits[users < (3 if len(words) >= 8 else 2)] = 0
     chosen = {}
     for best in np.argsort(-merits, kind="stable")[:_SHORTLIST]:
@@ -59,14 +67,24 @@ def shortlist(lexicon: Lexicon, words: Rows, authors: Ints, model: Model) -> dic
 def choose(
     merits: dict[str, float], closeness: Sequence[float], taken: Collection[str], old: str
 ) -> str:
-    """The best free candidate, given how close each lies to the topic. A fair label stays."""
+    """The best free candidate, given how close each lies to the topic. A fair label stays.
+
+    One word seldom says enough, so it is joined by the next best that has something else to say.
+    """
     scores = {
         label: merit * max(close, 0.05) ** 2
         for (label, merit), close in zip(merits.items(), closeness, strict=True)
-        if label not in taken
     }
-    best = max(scores, key=lambda label: scores[label], default=old)
-    return old if scores.get(old, 0) >= 0.7 * scores.get(best, 0) else best
+    free = scores.keys() - {label.partition(_AND)[0] for label in taken}
+    best = max(sorted(free), key=lambda label: scores[label], default="")
+    if not best or scores.get(old.partition(_AND)[0], 0) >= 0.7 * scores[best]:
+        return old
+    others = [
+        label for label in scores if best[:4] not in label and scores[label] >= 0.15 * scores[best]
+    ]
+    if " " in best or not others:
+        return best
+    return best + _AND + max(others, key=lambda label: scores[label])
 
 
 @compiled

@@ -111,9 +111,11 @@ def sharp_outline(window: Window, direction: Floats, since: int) -> tuple[Signat
     `since` count neither way, since a problem is seldom seen from its very first post.
     """
     doubtful = window.row_at(int(window.times[since]) - _DOUBTFUL)
+    doubtful = max(doubtful, since - (since - window.start) // 4)  # a young stream has few to spare
+    cost = max(_OLD_POST_COST, 4 * (window.end - since) / max(doubtful - window.start, 1))
     pool, _ = around(window, direction, _WIDEST)
     for _ in range(_ROUNDS):
-        _, rows, size = _edge(window, pool, direction, doubtful, since, _OLD_POST_COST)
+        _, rows, size = _edge(window, pool, direction, doubtful, since, cost)
         inside, near = rows[:size], rows[: 3 * size]
         groups = (
             inside[inside >= doubtful],
@@ -127,7 +129,7 @@ def sharp_outline(window: Window, direction: Floats, since: int) -> tuple[Signat
         ]
         if len(groups[0]):
             direction = unit(np.sum(pulls, axis=0))
-    signature, rows, size = _edge(window, pool, direction, doubtful, since, _OLD_POST_COST)
+    signature, rows, size = _edge(window, pool, direction, doubtful, since, cost)
     return signature, rows[:size][rows[:size] >= doubtful]
 
 
