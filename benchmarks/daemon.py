@@ -115,7 +115,8 @@ def delay(
     with (folder / "posts.jsonl").open("rb") as lines:
         samples = [json.loads(line) for line in islice(lines, total)]
     with _feed() as feed, Daemon(state, kafka=feed.settings) as daemon, _producer(feed) as producer:
-        before = daemon.wait_until_ready().metrics()
+        daemon.wait_until_ready().wait_until(lambda: daemon.metrics().total("upswell_leader"))
+        before = daemon.metrics()
         start = before.total("upswell_newest_post_timestamp_seconds") or time.time() - days * 86_400
         sent_at: list[float] = []
 
@@ -161,7 +162,9 @@ def idle(state: Path, seconds: float = 60, settle_s: float = 15) -> float:
         while (left := started + seconds - time.monotonic()) > 0:
             time.sleep(min(15, left))
             last = daemon.metrics().total(_CPU)
-        return (last - first) / (time.monotonic() - started)
+        share = (last - first) / (time.monotonic() - started)
+        daemon.stop()
+    return share
 
 
 if __name__ == "__main__":

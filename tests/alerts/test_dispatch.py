@@ -256,3 +256,25 @@ def test_no_secret_reaches_a_log_or_the_store(store, webhook_server, caplog):
     assert "HTTP 307: redirects are not followed" in caplog.text
     for secret in ("s3cretT0ken", SIGNING_SECRET):
         assert secret not in caplog.text + store.dump()
+
+
+@pytest.mark.parametrize("waiting", [1, 30])
+def test_a_dispatcher_that_was_paused_undoes_nothing_of_its_successors(
+    store, webhook_server, waiting
+):
+    settings = hooked(webhook_server)
+    for number in range(waiting):
+        store.enqueue(settings, alert(f"a{number}"))
+
+    @contextmanager
+    def read_then_pause():
+        with store.engine.connect() as connection:
+            yield connection
+        if not webhook_server.messages:
+            store.enqueue(settings, alert("later"))
+            store.after(1, store.dispatcher(settings))
+            webhook_server.default = REVOKED
+
+    store.after(1, store.dispatcher(settings, read=read_then_pause))
+    assert set(store.statuses()) <= {"sent", "summarised"}
+    assert len(webhook_server.requests) == len(webhook_server.messages) + (waiting == 1)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.streams import Monitor, retailer
-from upswell.calendar import DAY, HOUR, WEEK, moment_of
+from upswell.calendar import HOUR, moment_of
 from upswell.daemon.faults import Pulse, RejectShare
 from upswell.daemon.feed import FeedWatch
 from upswell.daemon.watermark import Position
@@ -96,7 +96,7 @@ def test_a_surge_of_rejects_is_reported_at_once_but_an_earlier_replays_is_not(mo
         state.add_outcomes(connection, {"counted": 1000, "rejected": 30})
     line = Timeline(before)
     line.read(counted=200, rejected=12)
-    assert line.passes(5) == []
+    assert line.passes(10) == []
     line.read(counted=10, rejected=90)
     assert line.passes(5) == [("opened", "posts are being rejected")]
     assert line.passes(60) == []
@@ -142,10 +142,12 @@ def test_a_busy_stream_is_missed_within_hours_even_after_a_long_outage():
     assert found == [*range(401, 450), *range(601, 610)]
 
 
-def test_the_daemons_own_downtime_is_no_habit():
-    pulse = Pulse(0, 0, 2 * WEEK)
-    pulse.see(1, 2 * WEEK + 5 * DAY)
-    assert pulse.allowed_silence() == HOUR
+def test_the_daemons_own_downtime_is_neither_silence_nor_a_habit(monitor):
+    line = Timeline(monitor())
+    line.passes(30, ["posts"])
+    line.now += timedelta(days=8)
+    assert line.passes(5) + line.passes(30, ["posts"]) == []  # it looks before it has read
+    assert line.passes(90) == [("opened", "no new posts")]
 
 
 def test_a_thin_stream_of_nothing_but_rejects_is_a_surge_and_a_retry_is_none():

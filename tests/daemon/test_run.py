@@ -23,7 +23,10 @@ from tests.daemon.checks import (
 )
 from tests.daemon.process import Daemon, Feed
 from tests.streams import Monitor, upswell
-from upswell.store import state
+from upswell.store import rejects, schema, state
+from upswell.store.rejects import StoredReject
+from upswell_alerts import outbox
+from upswell_alerts.notification import Probe
 
 
 @pytest.mark.parametrize("batch_records", [23, 10_000])
@@ -174,3 +177,17 @@ def test_a_replay_and_curation_beside_the_daemon_lose_nothing(
     assert outcomes["duplicate"] == 1200
     assert monitor.rates()["posts"].sum() == outcomes["counted"]
     assert len(planted(monitor)) == 1
+
+
+def test_the_leader_expires_old_rejects_and_messages(broker, tmp_path, new_store):
+    monitor = Monitor(tmp_path / "state", store=(store := new_store()))
+    long_ago, email = datetime(2020, 1, 1, tzinfo=UTC), {"destination": "email", "muted": True}
+    with monitor.store.write() as connection:
+        rejects.add(connection, [StoredReject("post", "posts", "1", "empty", None, {})], 0)
+        at = dict.fromkeys(("created_at", "now"), outbox.micros(long_ago))
+        message = Probe(destination="email")
+        outbox.insert_once(connection, schema.outbox, key="k", message=message, **email, **at)
+    with Daemon(monitor.folder, kafka=Feed(broker).settings, store=store) as daemon:
+        [expired] = daemon.wait_until(lambda: daemon.logs("expired"))
+    assert (expired["rejects"], expired["messages"]) == (1, 1)
+    assert monitor.read(rejects.newest) == monitor.read(outbox.entries, schema.outbox) == []

@@ -29,9 +29,18 @@ class Memory(BaseModel):
     watched_since: int
     rejects: RejectShare
     checked_at: int = 0
+    placed_at: int = 0  # the last check that knew the position
     pulses: dict[str, Pulse] = {}
     suspected: dict[str, int] = {}  # since when each fault has been seen without a break
     mended: dict[str, int] = {}  # and since when each open incident's has not
+
+    def steady(self, now: int, longest_break: int, placed: bool) -> bool:
+        """False at the first look after a break, when what came meanwhile may yet be unread."""
+        if now - self.checked_at > longest_break:
+            self.suspected, self.mended = {}, {}
+        steady = now - self.placed_at <= longest_break
+        self.checked_at, self.placed_at = now, now if placed else self.placed_at
+        return steady
 
     def pulse(self, name: str, figure: int, now: int) -> Pulse:
         pulse = self.pulses.setdefault(name, Pulse(figure, now, now))
@@ -65,12 +74,12 @@ class FeedWatch:
         moment = moment_of(now)
         with self._store.write() as connection:
             memory = recall(connection, now)
-            if moment - memory.checked_at > max(self._grace, _MINUTE):  # nobody was watching
-                memory.suspected, memory.mended = {}, {}
-            memory.checked_at = moment
-            faults = list(self._faults(connection, memory, position, kafka_problem, moment))
+            if not memory.steady(moment, max(self._grace, _MINUTE), position is not None):
+                position = None
             held = incidents.read(connection, open_since=2**62)
             still_open = {i.trail["subject"]: i for i in held if i.kind == "feed"}
+            memory.suspected = dict.fromkeys(still_open, moment) | memory.suspected
+            faults = list(self._faults(connection, memory, position, kafka_problem, moment))
             judged = {
                 subject: incident
                 for subject, incident in still_open.items()

@@ -48,11 +48,12 @@ class Intake:
         health: Health,
         instruments: Instruments,
         lease: Lease,
+        ingester: Ingester,
         on_gaps: Callable[[Sequence[Gap]], None],
     ) -> None:
         self._store, self._health, self._instruments = store, health, instruments
         self._on_gaps, self._batch_records = on_gaps, settings.daemon.batch_records
-        self._ingester = Ingester(store, settings)
+        self._ingester = ingester
         self._lease, self._reader = lease, Reader(store, settings.kafka, lease.shared)
         self._source = self._reader.source
         self._watermark = Watermark(settings.kafka.posts_topics)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -15,6 +16,7 @@ from upswell.daemon.lease import Lease
 from upswell.daemon.logs import log
 from upswell.daemon.metrics import Instruments
 from upswell.pipeline.evaluate import Evaluator
+from upswell.pipeline.handover import Handover
 from upswell.records import IncidentEvent
 from upswell.settings import Settings
 from upswell.store import schema, state
@@ -35,13 +37,15 @@ class Leader:
         health: Health,
         instruments: Instruments,
         stopping: threading.Event,
+        handover: Handover,
     ) -> None:
-        self._store, self._settings, self._alerts = store, settings, settings.alerts
+        self._store, self._alerts = store, settings.alerts
         self._health, self._instruments, self._stopping = health, instruments, stopping
         self.lease = Lease(store, settings.daemon.lease_seconds)
         self._dispatcher = Dispatcher(
             self._alerts, schema.outbox, read=self._read_as_leader, write=store.write
         )
+        self._new_evaluator = partial(Evaluator, store, settings, self._announce, handover=handover)
         self._leading = False
         self._evaluator: Evaluator | None = None
         self._done: tuple[object, ...] = ()
@@ -78,7 +82,7 @@ class Leader:
 
     def _advance(self, watermark: int, last_batch: int | None) -> None:
         if self._evaluator is None:
-            self._evaluator = Evaluator(self._store, self._settings, self._announce)
+            self._evaluator = self._new_evaluator()
         more = True
         while more:
             if self._stopping.is_set() or not self.lease.held:

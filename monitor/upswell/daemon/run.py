@@ -24,6 +24,8 @@ from upswell.daemon.leader import Leader
 from upswell.daemon.logs import describe, log
 from upswell.daemon.metrics import TASKS, Instruments
 from upswell.daemon.server import serving
+from upswell.pipeline.handover import Handover
+from upswell.pipeline.ingest import Ingester
 from upswell.settings import Settings
 from upswell.store import leases, schema
 from upswell.store.database import Store, open_store, sqlite_file
@@ -88,9 +90,11 @@ class Worker:
         self._store, self._settings, self._health = store, settings, health
         self._folder, self._stopping = folder, threading.Event()
         self._feed = FeedWatch(store, settings)
-        self._leader = Leader(store, settings, health, instruments, self._stopping)
+        handover = Handover()
+        ingester = Ingester(store, settings, handover)
+        self._leader = Leader(store, settings, health, instruments, self._stopping, handover)
         self._intake = Intake(
-            store, settings, health, instruments, self._leader.lease, self._report_gaps
+            store, settings, health, instruments, self._leader.lease, ingester, self._report_gaps
         )
         instruments.registry.register(
             StateCollector(store, settings, health, self._intake, self._leader.lease)
@@ -101,26 +105,32 @@ class Worker:
         settings = self._settings
         scheduler = BackgroundScheduler(
             timezone=UTC,
-            # A thread for each, so that none waits for another, and each reuses its own memory.
+            # A thread for each, so that none waits for another.
             executors={task: ThreadPoolExecutor(1) for task in TASKS if task != "ingest"},
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
 
-        def every(seconds: float, task: str, work: Callable[[], None], after: float = 0) -> None:
+        def every(seconds: float, task: str, work: Callable[[], None]) -> None:
             def job() -> None:
                 with self._health.attempt(task):
                     work()
 
-            first = clock.now() + timedelta(seconds=after)
+            first = clock.now()
             scheduler.add_job(job, "interval", seconds=seconds, next_run_time=first, executor=task)
 
         def as_leader(seconds: float, task: str, work: Callable[[], None]) -> None:
-            every(seconds, task, lambda: work() if self._leader.lease.held else None, after=2)
+            def once_leading() -> None:
+                while not self._leader.lease.held:  # so that a new leader does it at once
+                    if self._stopping.wait(1):
+                        return
+                work()
+
+            every(seconds, task, once_leading)
 
         every(settings.daemon.lease_seconds / 5, "lease", self._leader.keep_lease)
         every(1, "evaluate", self._evaluate)
         as_leader(min(15, 15 * settings.feed.grace_minutes), "feed", self._check_feed)
-        as_leader(300, "digest", self._queue_digest)
+        as_leader(120, "digest", self._queue_digest)
         as_leader(10, "history", self._refresh_history)
         as_leader(3600, "retention", self._expire)
         reader = threading.Thread(target=self._read, name="ingest", daemon=True)

@@ -60,7 +60,7 @@ def newest(
 
 def reasons(connection: Connection) -> Counter[tuple[str, str, str]]:
     """Rejects by kind, source and the words of their reason before its first colon."""
-    groups = rejects.c["kind", "source", "reason"]
+    groups = (rejects.c.kind, rejects.c.source, rejects.c.reason)
     found: Counter[tuple[str, str, str]] = Counter()
     for kind, source, reason, count in connection.execute(
         select(*groups, func.count()).group_by(*groups)
