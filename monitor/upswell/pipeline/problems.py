@@ -33,7 +33,7 @@ _SAME_COSINE_IF_CRITICAL = 0.3  # a large outage has many side effects
 # People put one problem in quite different ways, but those all begin together.
 _SAME_COSINE_IF_SIMULTANEOUS, _SIMULTANEOUS = 0.22, 3 * DAY
 _SAME_RISE = 0.2  # of a weekly rise, likewise
-_NEW_OLDER = 2  # older posts for each recent one; with more, a subject has a past
+_NEW_OLDER = 2.5  # older posts for each recent one; with more, a subject has a past
 _RESHAPE_GROWTH = 1.6
 _RESHAPE_SPAN = 2 * WEEK
 _ESCALATION = 3  # times both the first day's posts and those expected

@@ -12,7 +12,7 @@ from upswell.topics.seeding import seed
 
 MINIBATCH = 256
 DECAY = 0.99  # for each whole minibatch: the model remembers about 25,000 posts
-DUPLICATE_COSINE = 0.8
+DUPLICATE_COSINE = 0.65  # closer centroids read as one subject in two wordings
 _SEEDING_PASSES = 3
 _LEAST_POSTS = 3
 

@@ -16,7 +16,7 @@ _OLD_POST_COST = 0.9
 _PULLS = (0.5, 0.5, -0.3)  # the posts inside, the recent ones around them, and the older ones
 _LINKS, _SPREAD, _DIFFUSION_STEPS = 7, 0.8, 12
 _OLD_POSTS = 10
-_NEW_BELOW = 1.02  # on planted incidents, this tells new from rising five times in six
+_NEW_BELOW = 1.07  # errs towards new: a needless topic costs less than a missing one
 
 
 @compiled
