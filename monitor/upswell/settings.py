@@ -157,7 +157,9 @@ def load_settings(path: Path | None = None) -> Settings:
         problems = "\n".join(f"  {_explain(problem)}" for problem in error.errors())
         raise InputError(f"The settings are not valid:\n{problems}") from None
     except SettingsError as error:
-        raise InputError(f'{error}. Write a list as JSON: ["one", "two"].') from None
+        section = _PREFIX + str(error).split('"')[1].upper()
+        names = " or ".join(sorted(name for name in os.environ if name.upper().startswith(section)))
+        raise InputError(f'{names}: write a list or a table as JSON, such as ["one"].') from None
 
 
 def _explain(problem: ErrorDetails) -> str:

@@ -127,7 +127,7 @@ def test_an_empty_state_is_no_error(tmp_path, command):
         ("", {"UPSWELL_TOPICS__CONT": "5"}, "UPSWELL_TOPICS__CONT"),
         ("", {"UPSWELL_TOPIX__COUNT": "5"}, "UPSWELL_TOPIX__COUNT"),
         ("[topics]\ncount = 5", {"UPSWELL_TOPICS__COUNT": "many"}, "topics.count"),
-        ("", {"UPSWELL_DETECTION__WATCHLIST": "fire"}, "watchlist"),
+        ("", {"UPSWELL_DETECTION__WATCHLIST": "fire"}, "UPSWELL_DETECTION__WATCHLIST"),
     ],
 )
 def test_a_wrong_setting_is_named(tmp_path, toml, env, named):

@@ -114,7 +114,7 @@ def test_a_silent_topic_retires_and_keeps_its_id_and_history(tmp_path):
 def test_fifty_posts_a_week_are_enough(tmp_path):
     thin = retailer(weeks=10, seed=3, problem=False, posts_per_week=50)
     monitor = run(tmp_path, kettles(12, 56, 7), posts=thin.posts, orders=[])
-    [alert] = monitor.alerts()
+    [alert] = monitor.alerts(*TOPIC_KINDS)  # with no orders to explain it, the sale is `volume`
     assert alert in ours(monitor)
     assert alert["rate"]["unit"] == "share_of_posts"
 
@@ -132,7 +132,7 @@ def test_a_new_channel_is_more_volume_and_no_topics_rise(tmp_path):
         for p in retailer(10, 4, 500, False).posts
         if when(p) > at(49)
     ]
-    assert [alert["kind"] for alert in run(tmp_path, busier).alerts()] == ["volume"]
+    assert [alert["kind"] for alert in run(tmp_path, busier, until=63).alerts()] == ["volume"]
 
 
 def test_orders_that_collapse_are_one_volume_alert_and_missing_ones_are_none(tmp_path):

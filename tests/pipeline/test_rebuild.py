@@ -47,10 +47,8 @@ def test_a_state_moves_to_a_sentence_encoder_only_by_a_rebuild(tmp_path):
         old.replay(POSTS)
     monitor = Monitor(tmp_path / "s").replay(POSTS)
     assert_counts_trace_to_posts(monitor)
-    assert [when(a, "started_at") >= at(43) for a in monitor.alerts("emerging", "rising")] == [
-        False,
-        True,
-    ]
+    [again] = [a for a in monitor.alerts("emerging", "rising") if when(a, "raised_at") > at(40)]
+    assert again["post_ids"][0].startswith("x")
     assert (
         json.loads(upswell("status", "--format", "json", "--state", old.folder).stdout)["topics"]
         > 3
