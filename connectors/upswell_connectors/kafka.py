@@ -183,6 +183,8 @@ class KafkaSource:
             "group_id": settings.group_id,
             "session_timeout_ms": session_ms,
             "heartbeat_interval_ms": session_ms // 6,
+            # Some brokers answer with a whole backlog, which would be refused and asked for again.
+            "receive_message_max_bytes": 2**31 - 1,
         }
         self._probe, self._cluster = open_client(KafkaConsumer, options)
         self._cluster.await_topics_quietly()

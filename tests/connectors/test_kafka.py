@@ -213,3 +213,10 @@ def test_a_backlog_of_orders_is_read_before_the_posts(broker, store, shared):
     source = store.open(settings_for(broker, topic, orders_topics=[orders]), shared)
     store.catch_up(source, max_records=1)
     assert [batch.spans[0].topic for batch in store.batches] == [orders] * 6 + [topic] * 3
+
+
+def test_a_backlog_larger_than_the_clients_default_frame_is_read(own_broker, store):
+    topic = own_broker.create_topic()
+    own_broker.send(topic, encoded(post(n) | {"padding": "x" * 900_000} for n in range(120)))
+    store.catch_up(store.open(settings_for(own_broker, topic)))
+    assert store.ids == ids(range(120))
