@@ -10,6 +10,7 @@ from tests.pipeline.posts import KETTLES, at, in_order, kettles, planted, when
 from tests.streams import Monitor, retailer
 from upswell.records import TOPIC_KINDS
 from upswell.store import topics
+from upswell.trends import scan
 
 # About one such stream in five has a false alarm at the default setting. This one has none; the
 # benchmark measures the rate.
@@ -75,6 +76,23 @@ def test_a_known_subject_that_rises_is_rising_in_its_own_topic(tmp_path):
     assert alert["kind"] == "rising"
     assert alert["segment"] == {"field": "region", "value": "east"}
     assert "refund" in monitor.read(topics.read)[alert["topic_id"]].words
+
+
+def test_the_weekly_test_alone_finds_a_rise_once_its_weeks_orders_are_in(tmp_path, monkeypatch):
+    monkeypatch.setattr(scan, "scan", lambda *_: iter(()))
+    other = retailer(weeks=10, seed=2, problem=False)
+    refunds = [p["text"] for p in other.posts if "refund" in other.subjects[p["id"]]]
+    so_far = [total for total in QUIET.orders if total["date"] < str(at(55).date())]
+    monitor = run(tmp_path, planted(refunds[:90], 49, 7), orders=so_far, until=56.5)
+    assert monitor.alerts(*TOPIC_KINDS) == []
+    monitor.replay([post for post in QUIET.posts if when(post) >= at(56.5)], QUIET.orders)
+    [alert] = monitor.alerts(*TOPIC_KINDS)
+    assert (alert["kind"], alert["status"]) == ("rising", "resolved")
+    assert at(56.5) < when(alert, "raised_at") <= at(57)
+    week = monitor.rates().filter(week=at(49).date(), topic_id=alert["topic_id"])
+    assert alert["observed"] == pytest.approx(week["posts"].item(), rel=0.1)
+    assert alert["observed"] > 2.5 * alert["expected"]
+    assert "refund" in alert["label"]
 
 
 def test_an_outage_is_raised_within_the_hour_and_escalates(tmp_path):

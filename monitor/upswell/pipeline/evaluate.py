@@ -16,9 +16,10 @@ from upswell.arrays import Ints
 from upswell.calendar import DAY, TICK, WEEK, tick_start
 from upswell.pipeline import flagged, loader
 from upswell.pipeline.features import Featuriser
+from upswell.pipeline.fitting import SETTLED_POSTS
 from upswell.pipeline.handover import Handover
 from upswell.pipeline.ledger import Ledger
-from upswell.pipeline.modeller import SETTLED_POSTS, Modeller
+from upswell.pipeline.modeller import Modeller
 from upswell.pipeline.periodic import Periodic
 from upswell.pipeline.problems import Problems
 from upswell.pipeline.progress import Progress

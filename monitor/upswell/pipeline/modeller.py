@@ -1,6 +1,5 @@
 """When the LDA learns, when it publishes, and how topics are born, merged and retired."""
 
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ from upswell.calendar import DAY
 from upswell.pipeline.catalogue import Catalogue
 from upswell.pipeline.describe import describe
 from upswell.pipeline.features import Featuriser, authors_of
+from upswell.pipeline.fitting import SETTLED_POSTS, fit
 from upswell.pipeline.progress import Progress
 from upswell.records import UNASSIGNED
 from upswell.settings import TopicSettings
@@ -18,13 +18,10 @@ from upswell.store import topics as topic_store
 from upswell.store.database import Store
 from upswell.topics import learning
 from upswell.topics.model import Model
-from upswell.topics.seeding import topics_for
 from upswell.topics.vocabulary import Vocabulary
 from upswell.trends.drift import FitHistory
 from upswell.trends.window import HISTORY, Window
 
-# Topics are fitted afresh each time the posts double, up to here; from then on they only learn.
-SETTLED_POSTS = 5120
 LEARNED_PER_DAY = 2 * learning.MINIBATCH
 _LEARNING_DELAY = DAY  # so that a source that delivers once a day is learned too
 # A recount is worth its cost once the learner fits unseen posts this much better.
@@ -59,17 +56,10 @@ class Modeller:
     def fit(self, protected: set[int]) -> None:
         """Fit the topics to the latest posts, and count the whole history with them."""
         progress, sample = self._progress, self._sample()
-        features = self._featuriser.of(sample)
-        self.vocabulary = Vocabulary()
-        model = replace(self.learner, mean=features.mean())
-        model = self.vocabulary.grow(
-            model, self._featuriser.lexicon, features.words, authors_of(sample)
+        first_id, seed = self.catalogue.next_id, [self._settings.seed, progress.next_fit_posts]
+        model, self.vocabulary = fit(
+            self._featuriser, self.learner, sample, self._settings.count, first_id, seed
         )
-        rng = np.random.default_rng([self._settings.seed, progress.next_fit_posts])
-        wanted, first_id = topics_for(sample.height, self._settings.count), self.catalogue.next_id
-        model = learning.refit(model, features.centred(model.mean), wanted, first_id, rng)
-        if not self._settings.count:
-            model = learning.without_spares(model, first_id)
         for _ in range(int(np.sum(model.topic_ids >= first_id))):
             self.catalogue.add("learned", progress.now)
         self.learner = model

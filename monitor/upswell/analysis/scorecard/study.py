@@ -19,7 +19,7 @@ from upswell.analysis.scorecard.methods import METHODS, ONLINE, Fitted, from_sub
 from upswell.analysis.subjects import Subjects
 from upswell.arrays import Ints
 from upswell.pipeline.features import authors_of
-from upswell.pipeline.modeller import SETTLED_POSTS
+from upswell.pipeline.fitting import SETTLED_POSTS
 from upswell.settings import MOST_TOPICS
 from upswell.topics.seeding import topics_for
 from upswell_connectors.errors import InputError
