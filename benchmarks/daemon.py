@@ -4,8 +4,8 @@
 
 FOLDER comes from `benchmarks.load`. Each function runs the real `upswell run` with default settings
 against the test broker. The broker and the producer share the machine with it, so they count in the
-wall time; CPU seconds are the daemon's own. That broker answers a fetch with its whole backlog, which
-adds to the daemon's peak memory.
+wall time; CPU seconds are the daemon's own. That broker answers a fetch with its whole backlog,
+which adds to the daemon's peak memory.
 """
 
 from __future__ import annotations

@@ -49,9 +49,9 @@ def test_workers_join_die_and_pause_and_the_counts_hold(
         feed.send(orders=stream.orders)
         first = leader_among(worker())
         send(200)
-        second, third = worker(), worker()
+        second, third = (w.wait_until_ready() for w in (worker(), worker()))
         while not (read_by(second) and read_by(third)):  # until the group has spread the work
-            assert sent < 1000, "the workers that joined were given nothing to read"
+            assert sent < 1000, [w.lines for w in (first, second, third)]
             send(sent + 12)
             first.wait_until_done(sent)
         first.wait_until_done(sent)

@@ -18,6 +18,7 @@ from upswell_connectors.settings import KafkaSettings
 
 _SESSIONS = 3  # the group has this long to move a dead member's partitions by itself
 _COVER_POLL_S = 0.2
+_HEAD_START_S = 1.5  # for an owner that is back, which could otherwise lose every race
 
 
 class Reader:
@@ -28,12 +29,13 @@ class Reader:
         self.source = self._open(shared=shared)
         self._cover: KafkaSource | None = None
         self._covered: set[tuple[str, int]] = set()
+        self._covering = False  # from when the head start is over, until they are caught up
         self._waiting: dict[tuple[str, int, int | None], float] = {}  # since when, at an offset
         self.stuck = False  # a partition has had messages for a while, and none has been read
 
     def poll(self, timeout_s: float, max_records: int) -> Batch:
         deadline = time.monotonic() + timeout_s
-        while self._cover:
+        while self._cover and self._covering:
             own = self.source.poll(0, max_records)
             covered = self._cover.poll(0 if own.spans else _COVER_POLL_S, max_records)
             if own.spans or covered.spans or time.monotonic() >= deadline:
@@ -53,6 +55,8 @@ class Reader:
             log.warning("reading partitions that the group left unread", partitions=sorted(covered))
             self._uncover()
             self._cover, self._covered = self._open(shared=False, only=covered), covered
+        waits = [now - since for p, since in self._waiting.items() if p[:2] in self._covered]
+        self._covering = bool(waits) and (self._covering or max(waits) > _HEAD_START_S)
 
     def rewind(self) -> None:
         """After a failure. If it was a race with a partition's owner, the owner is back."""
