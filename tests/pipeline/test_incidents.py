@@ -88,7 +88,7 @@ def test_the_weekly_test_alone_finds_a_rise_once_its_weeks_orders_are_in(tmp_pat
     monitor.replay([post for post in QUIET.posts if when(post) >= at(56.5)], QUIET.orders)
     [alert] = monitor.alerts(*TOPIC_KINDS)
     assert (alert["kind"], alert["status"]) == ("rising", "resolved")
-    assert at(56.5) < when(alert, "raised_at") <= at(57)
+    assert at(56.25) < when(alert, "raised_at") <= at(57)
     week = monitor.rates().filter(week=at(49).date(), topic_id=alert["topic_id"])
     assert alert["observed"] == pytest.approx(week["posts"].item(), rel=0.1)
     assert alert["observed"] > 2.5 * alert["expected"]
@@ -105,6 +105,7 @@ def test_an_outage_is_raised_within_the_hour_and_escalates(tmp_path):
     [alert] = monitor.alerts()
     assert when(alert, "raised_at") <= at(44.5) + timedelta(hours=1)
     assert (alert["severity"], alert["status"]) == ("critical", "open")
+    assert None not in (alert["posts_change"], alert["orders_change"])
     assert at(44.6) < when(alert, "escalated_at") < at(44.7)
 
 

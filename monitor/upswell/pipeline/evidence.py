@@ -1,6 +1,8 @@
 """Write up a find as an incident: its figures, its posts, and where it concentrates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -46,23 +48,29 @@ def in_words(observed: float, expected: float, period: Period) -> str:
 
 def with_rate(incident: Incident, period: Period, window: Window, exposure: Exposure) -> Incident:
     """Add the rate, and how all posts and orders stand against the weeks before."""
-    first, last = window.row_at(period.start), window.row_at(period.end)
-    all_posts, observed = window.posts_between(first, last), incident.observed or 0
-    began = int(window.times[window.start])
-    scale = (period.end - period.start) / max(period.start - began, 1)
-    # Part of a day cannot be set against whole days: nights are quiet.
-    comparable = period.end - period.start >= DAY and first > window.start
-    if comparable:
-        before = window.posts_between(window.start, first)
-        incident = replace(incident, posts_change=all_posts / (scale * before) - 1)
-    orders = exposure.between(period.start, period.end)
-    if not (exposure.known and orders > 0):
-        rate, low, high = map(float, share_of_posts(observed, max(all_posts, observed)))
-        return replace(incident, rate=rate, low=low, high=high, unit="share_of_posts")
-    if comparable and (before := exposure.between(began, period.start)):
-        incident = replace(incident, orders_change=orders / (scale * before) - 1)
-    rate, low, high = map(float, per_10k_orders(observed, orders))
-    return replace(incident, rate=rate, low=low, high=high, unit="per_10k_orders")
+    observed, orders = incident.observed or 0, exposure.between(period.start, period.end)
+    if exposure.known and orders > 0:
+        rate, low, high = map(float, per_10k_orders(observed, orders))
+        incident = replace(incident, rate=rate, low=low, high=high, unit="per_10k_orders")
+    else:
+        all_posts = max(_posts(window, period.start, period.end), observed)
+        rate, low, high = map(float, share_of_posts(observed, all_posts))
+        incident = replace(incident, rate=rate, low=low, high=high, unit="share_of_posts")
+    # A whole day at least: nights are quiet, so a few hours cannot be set against whole weeks.
+    began, start = int(window.times[window.start]), min(period.start, period.end - DAY)
+
+    def change(amount: Callable[[int, int], float]) -> float | None:
+        before = amount(began, start) / (start - began) if began < start else 0
+        return amount(start, period.end) / (period.end - start) / before - 1 if before else None
+
+    orders_change = change(exposure.between) if exposure.known else None
+    return replace(
+        incident, posts_change=change(partial(_posts, window)), orders_change=orders_change
+    )
+
+
+def _posts(window: Window, start: int, end: int) -> float:
+    return window.posts_between(window.row_at(start), window.row_at(end))
 
 
 def with_posts(

@@ -1,6 +1,5 @@
 """When the LDA learns, when it publishes, and how topics are born, merged and retired."""
 
-
 import numpy as np
 import polars as pl
 from sqlalchemy import Connection
