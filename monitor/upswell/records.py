@@ -14,6 +14,7 @@ TOPIC_KINDS: tuple[Kind, ...] = ("emerging", "rising")
 LEAST_HISTORY = 3 * DAY
 LEAST_HISTORY_POSTS = 100
 FIRST_FIT_POSTS = 20
+REPORT_FILE = "report.html"  # in the state folder; it quotes posts
 OUTCOMES = ("counted", "duplicate", "campaign", "rejected")
 
 

@@ -1,6 +1,5 @@
 """The monitor's online LDA, trained on a frame of posts instead of a stream."""
 
-
 import numpy as np
 import polars as pl
 

@@ -49,7 +49,7 @@ def erase(
     """Erase an author or a post for good, and print a receipt."""
     from upswell.curation.erasure.erase import erase
     from upswell.curation.erasure.subject import Subject
-    from upswell.report.weekly import REPORT_FILE
+    from upswell.records import REPORT_FILE
     from upswell.views import history
 
     subject = Subject(authors or [], post_ids or [], times or [])

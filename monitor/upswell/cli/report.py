@@ -34,7 +34,8 @@ def report(
 
     Example: upswell report --out monday.html
     """
-    from upswell.report.weekly import REPORT_FILE, write_report
+    from upswell.records import REPORT_FILE
+    from upswell.report.weekly import write_report
 
     path = out or state / REPORT_FILE
     with opened(state, config) as (store, settings):

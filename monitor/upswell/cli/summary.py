@@ -6,8 +6,8 @@ from pathlib import Path
 from upswell.cli import tables
 from upswell.cli.output import say, tell
 from upswell.pipeline.ingest import Outcome
-from upswell.records import UNASSIGNED
-from upswell.report.weekly import REPORT_FILE, write_report
+from upswell.records import REPORT_FILE, UNASSIGNED
+from upswell.report.weekly import write_report
 from upswell.settings import Settings
 from upswell.store.database import Store
 from upswell.views.alerts import alert_records

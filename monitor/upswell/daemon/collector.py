@@ -40,7 +40,7 @@ class StateCollector(Collector):
             settings.kafka.topics,
             settings.alerts.destinations(),
         )
-        self._week: tuple[float, list[Metric]] = (float("-inf"), [])
+        self._week: tuple[object, list[Metric]] = (None, [])
         self._vocabulary = (0, 0)  # a model's version, and its terms
 
     def collect(self) -> Iterator[Metric]:
@@ -105,8 +105,10 @@ class StateCollector(Collector):
             yield metrics.MODEL_FIT.of(fmean(fits[-_RECENT_FITS:]))
 
     def _latest_week(self, connection: Connection) -> list[Metric]:
-        if time.monotonic() - self._week[0] > _WEEK_KEPT_S:
-            self._week = (time.monotonic(), list(self._topic_gauges(connection)))
+        # A commit of the evaluator's may have recounted it; a rename shows when the time is up.
+        held = (state.read(connection).revision, time.monotonic() // _WEEK_KEPT_S)
+        if held != self._week[0]:
+            self._week = (held, list(self._topic_gauges(connection)))
         return self._week[1]
 
     def _topic_gauges(self, connection: Connection) -> Iterator[Metric]:

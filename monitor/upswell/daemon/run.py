@@ -26,6 +26,7 @@ from upswell.daemon.metrics import TASKS, Instruments
 from upswell.daemon.server import serving
 from upswell.pipeline.handover import Handover
 from upswell.pipeline.ingest import Ingester
+from upswell.records import REPORT_FILE
 from upswell.settings import Settings
 from upswell.store import leases, schema
 from upswell.store.database import Store, open_store, sqlite_file
@@ -194,6 +195,6 @@ class Worker:
             before = now - timedelta(days=min(days, OUTBOX_DAYS))
             messages = outbox.prune(connection, schema.outbox, before=before)
         if expired.posts:  # the last replay's report quotes them
-            (self._folder / "report.html").unlink(missing_ok=True)
+            (self._folder / REPORT_FILE).unlink(missing_ok=True)
         if expired.posts or expired.rejects or messages:
             log.info("expired", posts=expired.posts, rejects=expired.rejects, messages=messages)

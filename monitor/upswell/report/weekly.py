@@ -21,7 +21,6 @@ from upswell.views.standings import COMPARED_WEEKS
 from upswell.views.status import status
 from upswell.views.trend import MOST_WEEKS
 
-REPORT_FILE = "report.html"  # in the state folder
 _MOST_MOVERS = 8
 _MOST_ALERTS = 500
 _HIGHLIGHT_WEEKS = 16
