@@ -32,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 
-_M_ARENA_MAX = -8
+_M_MMAP_THRESHOLD = -3
 _RUN, _READ = "Run the monitor", "Read the results"
 app.command(rich_help_panel=_RUN)(demo.demo)
 app.command(rich_help_panel=_RUN)(replay.replay)
@@ -73,8 +73,10 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Batches make many short-lived tuples and next to no cycles.
     gc.set_threshold(200_000)
+    # Both allocators would otherwise hold on to the large arrays of past batches.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_ARENA_MAX, 1)  # or glibc keeps a heap of freed arrays for every thread
+        mallopt(_M_MMAP_THRESHOLD, 4 * 2**20)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

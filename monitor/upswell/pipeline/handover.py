@@ -10,7 +10,7 @@ from upswell.arrays import Floats
 from upswell.store.posts import KEY
 from upswell.text.corpus import Corpus
 
-_HELD_POSTS = 50_000
+_HELD_POSTS = 64_000
 
 
 @dataclass(frozen=True, eq=False)

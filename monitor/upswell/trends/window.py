@@ -137,7 +137,7 @@ class Window:
             "weights",
             "vectors",
         )
-        if (gone := self.start) > self._size // 16:
+        if (gone := self.start) > self._size // 32:
             for name in columns:
                 _shift(getattr(self, name), gone, self._size)
             terms_gone = int(self._term_ends[gone])
