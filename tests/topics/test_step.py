@@ -44,6 +44,5 @@ def test_it_recovers_a_synthetic_corpus_at_least_as_well_as_gensim():
         truth, posts = synthetic.corpus(seed)
         ours.append(synthetic.recovery(truth, synthetic.learned_by_the_step(posts, seed)))
         theirs.append(synthetic.recovery(truth, synthetic.learned_by_gensim(posts, seed)))
-    print(np.mean(ours), np.mean(theirs))
     assert np.mean(ours) >= np.mean(theirs)
     assert np.mean(ours) > 0.7  # a random start scores about 0.25

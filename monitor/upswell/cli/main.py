@@ -32,7 +32,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 
-_M_MMAP_THRESHOLD = -3
+_M_ARENA_MAX = -8
 _RUN, _READ = "Run the monitor", "Read the results"
 app.command(rich_help_panel=_RUN)(demo.demo)
 app.command(rich_help_panel=_RUN)(replay.replay)
@@ -69,14 +69,13 @@ def upswell(
 
 
 def main() -> None:
-    # The matrices are small: more BLAS threads would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Batches are small and already run side by side: more threads would only wait for each other.
+    for pool in ("OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"):
+        os.environ.setdefault(pool, "1")
     # Batches make many short-lived tuples and next to no cycles.
     gc.set_threshold(200_000)
-    # Both allocators would otherwise hold on to the large arrays of past batches.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "muzzy_decay_ms:0")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 4 * 2**20)
+        mallopt(_M_ARENA_MAX, 1)  # or glibc keeps a heap of freed arrays for every thread
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -135,8 +135,7 @@ class Evaluation:
             posts_seen = self._posts_seen(connection)
             due = until > progress.now and not self._fit_is_due(posts_seen)
             if due:
-                rows, reached = next(loader.whole_ticks(connection, progress.now, until))
-                late = self._load(connection, rows, handover)
+                rows, reached, late = self._load(connection, until, handover)
                 days = (
                     self._store.calendar.day(progress.now) - _ORDER_DAYS,
                     self._store.calendar.day(reached),
@@ -199,19 +198,22 @@ class Evaluation:
     def _fit_is_due(self, posts_seen: int) -> bool:
         return not self.modeller.settled and posts_seen >= self.progress.next_fit_posts
 
-    def _load(self, connection: Connection, rows: pl.DataFrame, handover: Handover | None) -> Ints:
-        """Bring the window up to date, load the posts ahead, and give the rows that came late."""
-        progress, model = self.progress, self.modeller.catalogue.model
+    def _load(
+        self, connection: Connection, until: int, handover: Handover | None
+    ) -> tuple[pl.DataFrame, int, Ints]:
+        """Load the posts ahead. Gives them, the time they reach, and the rows that came late."""
+        now, batch, model = self.progress.now, self.progress.batch, self.modeller.catalogue.model
         if model is None:
-            return np.empty(0, np.int64)
-        self._window = loader.refreshed(
-            connection, self._window, self.featuriser, model.mean, progress.now, progress.batch
-        )
-        if rows.height and handover and (ready := handover.get(rows, model.mean)):
-            self._window.append(*ready)
+            return *next(loader.whole_ticks(connection, now, until)), np.empty(0, np.int64)
+        window = loader.refreshed(connection, self._window, self.featuriser, model.mean, now, batch)
+        if handover and (ready := handover.get(connection, now, until, model.mean)):
+            rows, reached = ready[0], until
+            window.append(*ready)
         else:
-            loader.load(self._window, self.featuriser, model.mean, rows)
-        return loader.late_rows(self._window, progress.batch)
+            rows, reached = next(loader.whole_ticks(connection, now, until))
+            loader.load(window, self.featuriser, model.mean, rows)
+        self._window = window
+        return rows, reached, loader.late_rows(window, batch)
 
     def _walk(
         self, rows: pl.DataFrame, reached: int, late: Ints, book: OrderBook, posts_seen: int
@@ -277,5 +279,5 @@ class Evaluation:
             self.modeller.learn(window)
             self._periodic.check_drift()
             if week > progress.next_day:
-                self.modeller.close_week(week - 7, self.ledger.troubled_topics())
+                self.modeller.close_week(week - 7, self.ledger.troubled_topics(), window)
         progress.next_day = today

@@ -41,6 +41,13 @@ class _Scored:
     scores: Scores
 
 
+@dataclass(frozen=True, eq=False)
+class _Stored:
+    counted: pl.DataFrame
+    corpus: Corpus
+    copies: int
+
+
 class Ingester:
     """Scores posts with the published model and stores them. Any number may share a store."""
 
@@ -64,12 +71,13 @@ class Ingester:
             erased = tombstones.erased_rejects(connection, self._store.secret, batch.rejects)
             kept = [reject for reject, gone in zip(batch.rejects, erased, strict=True) if not gone]
             rejects.add(connection, kept, moment_of(now))
-            counted, apart = (
-                self._add_posts(connection, scored, moment_of(now)) if scored else (0, 0)
-            )
+            stored = self._add_posts(connection, scored, moment_of(now)) if scored else None
+            counted, apart = (stored.counted.height, stored.copies) if stored else (0, 0)
             rejected = sum(reject.kind == "post" for reject in batch.rejects)
             outcome = Outcome(counted, batch.posts.height - counted - apart, apart, rejected)
             state.add_outcomes(connection, vars(outcome))
+        if stored and self._handover:
+            self._handover.put(stored.counted, stored.corpus, self._model.mean)
         return outcome
 
     def _score(self, incoming: pl.DataFrame) -> _Scored:
@@ -94,7 +102,7 @@ class Ingester:
         self._version, self._model = version, Model.from_arrays(arrays)
         return True
 
-    def _add_posts(self, connection: Connection, scored: _Scored, now: int) -> tuple[int, int]:
+    def _add_posts(self, connection: Connection, scored: _Scored, now: int) -> _Stored | None:
         corpus, scores = scored.corpus, scored.scores
         if self._follow_model(connection):  # published while this batch was being scored
             corpus = scored.features.centred(self._model.mean)
@@ -104,7 +112,7 @@ class Ingester:
         erased = tombstones.erased(connection, self._store.secret, new)
         new = new.filter(~(posts.resent(connection, new) | erased))
         if new.is_empty():
-            return 0, 0
+            return None
         apart = pl.Series(copies(new, posts.twins(connection, new)))
         new = new.with_columns(pl.when(~apart).then(pl.col("topic_id", "copy_key")))
         counted, copied = new.filter(~apart), new.filter(apart)
@@ -114,13 +122,11 @@ class Ingester:
             connection, "campaign", copied.with_columns(subject=pl.col("wording").cast(pl.String))
         )
         _flag(connection, "watchlist", scored.watched.join(counted, on="row"))
-        if self._handover:
-            self._handover.put(current.batch + 1, counted, corpus, self._model.mean)
         if counted.height:
             proportions = scores.proportions[counted["row"].to_numpy()]
             counts.add(connection, tally(counted, proportions, self._model.topic_ids))
             self._note_arrivals(connection, counted, current.evaluated_until)
-        return counted.height, copied.height
+        return _Stored(counted, corpus, copied.height)
 
     def _note_arrivals(
         self, connection: Connection, counted: pl.DataFrame, evaluated: int | None

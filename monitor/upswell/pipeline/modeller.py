@@ -26,6 +26,7 @@ _LEARNING_DELAY = DAY  # so that a source that delivers once a day is learned to
 # A recount is worth its cost once the learner fits unseen posts this much better.
 _WORTHWHILE_GAIN = 0.01
 _WORTHWHILE_MOVES = 0.05
+_CHEAP_RECOUNT = 50_000  # posts; with more, a merge waits for a publication that is due anyway
 _DESCRIBE_EVERY_WEEKS = 8  # before the typical posts' text expires
 
 
@@ -94,7 +95,7 @@ class Modeller:
             progress.fit.add(stale.fit, stale.topic_ids == UNASSIGNED)
         progress.learned_until = until
 
-    def close_week(self, week: int, protected: set[int]) -> None:
+    def close_week(self, week: int, protected: set[int], window: Window) -> None:
         """Publish the learner if it has become a better ruler, or topics merge or retire."""
         progress, model = self._progress, self.catalogue.model
         if model is None:
@@ -105,7 +106,8 @@ class Modeller:
             and progress.gain >= _WORTHWHILE_GAIN * progress.compared
             and progress.moved >= _WORTHWHILE_MOVES * progress.compared
         )
-        if retired or better or self._merged(protected)[1]:
+        merging = len(window) <= _CHEAP_RECOUNT and self._merged(protected)[1]
+        if retired or better or merging:
             self._publish("learning", protected, self._sample())
         elif week // 7 % _DESCRIBE_EVERY_WEEKS == 0:
             self.catalogue.update(

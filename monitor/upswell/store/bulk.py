@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 _DTYPES = {int: pl.Int64, float: pl.Float64, str: pl.String, bytes: pl.Binary, bool: pl.Boolean}
 PAGE_ROWS = 20_000
-_STATEMENT_ROWS = 256
+_STATEMENT_ROWS = 1024
 
 
 def read(connection: Connection, query: Select[*tuple[Any, ...]]) -> pl.DataFrame:

@@ -14,6 +14,7 @@ from upswell.topics.step import infer, word_probabilities
 PRIOR_MASS = 2.0  # the post's vector counts for as much as two of its words
 PRIOR_TEMPERATURE = 0.05
 LEAST_FIT = 0.2  # unrelated posts reach a cosine of about 0.15 by chance
+_BUCKET_SHIFT = 18  # a term is looked up among those that share its top bits
 EVERYWHERE = -2.0  # the reach of a learned topic
 # A topic born of a few posts has seen few words, so its signature must speak for it.
 _SIGNATURE_BONUS = 0.3
@@ -85,7 +86,10 @@ class Model:
 
     @cached_property
     def _buckets(self) -> Ints:
-        return np.searchsorted(self.terms, np.arange(2**16 + 1) << 16).astype(np.int32)
+        sizes = np.bincount(
+            (self.terms >> _BUCKET_SHIFT) + 1, minlength=(1 << 32 - _BUCKET_SHIFT) + 1
+        )
+        return np.cumsum(sizes, dtype=np.int32)
 
     def score(self, corpus: Corpus, tally: Floats | None = None) -> Scores:
         if not len(self.topic_ids):
@@ -184,7 +188,7 @@ def _scaled(weights: Floats, masses: Floats) -> Floats:
 def _slots(keys: Ints, terms: Ints, buckets: Ints) -> Ints:
     slots = np.full(len(keys), -1, np.int32)
     for i in range(len(keys)):
-        bucket = keys[i] >> 16
+        bucket = keys[i] >> _BUCKET_SHIFT
         for slot in range(buckets[bucket], buckets[bucket + 1]):
             if terms[slot] == keys[i]:
                 slots[i] = slot

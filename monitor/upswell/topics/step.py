@@ -13,10 +13,19 @@ _LANES = 32  # topics are padded to a multiple of this, so that no loop has a sl
 _TINY = np.float32(1e-30)
 
 
+@compiled
 def word_probabilities(counts: Floats) -> Floats:
     """P(word | topic) from word-by-topic counts."""
-    totals = counts.sum(axis=0, dtype=np.float64) + SMOOTHING * max(len(counts), 1)
-    probabilities: Floats = (counts + np.float32(SMOOTHING)) / totals.astype(np.float32)
+    words, topics = counts.shape
+    sums = np.zeros(topics)
+    for word in range(words):
+        for k in range(topics):
+            sums[k] += counts[word, k]
+    totals = (sums + SMOOTHING * max(words, 1)).astype(np.float32)
+    probabilities = np.empty((words, topics), np.float32)
+    for word in range(words):
+        for k in range(topics):
+            probabilities[word, k] = (counts[word, k] + np.float32(SMOOTHING)) / totals[k]
     return probabilities
 
 
