@@ -183,6 +183,8 @@ class KafkaSource:
             "group_id": settings.group_id,
             "session_timeout_ms": session_ms,
             "heartbeat_interval_ms": session_ms // 6,
+            # Also how long a rebalance waits for a member that never rejoins: 5 minutes by default.
+            "max_poll_interval_ms": 8 * session_ms,
             # Some brokers answer with a whole backlog, which would be refused and asked for again.
             "receive_message_max_bytes": 2**31 - 1,
         }
