@@ -21,6 +21,7 @@ from upswell_connectors.kafka_clients import (
     KafkaUnavailable,
     connection_options,
     open_client,
+    pass_empty_markers,
     produce,
     unavailable,
 )
@@ -119,7 +120,10 @@ class KafkaSource:
     def problem(self) -> str | None:
         """Why reading is held up, in words for users. A missing topic holds up no other."""
         if self._cluster and (forbidden := self._cluster.forbidden_topics):
-            return f"Kafka does not let this user read {', '.join(forbidden)}; grant it access"
+            return (
+                f"Kafka does not let this user read {', '.join(forbidden)}; grant it access, or "
+                "correct kafka.posts_topics or kafka.orders_topics"
+            )
         recent = time.monotonic() - self._error_at < _ERROR_SHOWN_S
         return self._down or (self._error if recent else None)
 
@@ -155,7 +159,7 @@ class KafkaSource:
                 if key in stored
             }
             with suppress(KafkaError):
-                self._consumer.commit_async(offsets)
+                (self._consumer if self._shared else self._probe).commit_async(offsets)
 
     def partitions(self) -> list[Partition] | None:
         """Every partition of every topic that exists, as of now. None if the broker is away."""
@@ -179,8 +183,10 @@ class KafkaSource:
     def _connect(self) -> None:
         settings, options = self._settings, self._options | _READING
         session_ms = round(settings.session_timeout_s * 1000)
-        group = {
-            "group_id": settings.group_id,
+        fetching = {
+            # A client with a group fetches nothing while the group's coordinator is away or
+            # refuses it. So a lone reader leaves the group to the probe, which mirrors offsets.
+            "group_id": settings.group_id if self._shared else None,
             "session_timeout_ms": session_ms,
             "heartbeat_interval_ms": session_ms // 6,
             # Also how long a rebalance waits for a member that never rejoins: 5 minutes by default.
@@ -188,11 +194,14 @@ class KafkaSource:
             # Some brokers answer with a whole backlog, which would be refused and asked for again.
             "receive_message_max_bytes": 2**31 - 1,
         }
-        self._probe, self._cluster = open_client(KafkaConsumer, options)
+        self._probe, self._cluster = open_client(
+            KafkaConsumer, options | {"group_id": settings.group_id}
+        )
         self._cluster.await_topics_quietly()
         self._cluster.refresh(settings.topics)
-        self._consumer, cluster = open_client(KafkaConsumer, options | group)
+        self._consumer, cluster = open_client(KafkaConsumer, options | fetching)
         cluster.await_topics_quietly()
+        pass_empty_markers(self._consumer)
         self._assignment = Assignment()
         if self._shared:
             self._assignment.subscribe(self._consumer, settings.topics)

@@ -8,7 +8,8 @@ from typing import Any
 
 import orjson
 from kafka import KafkaProducer
-from kafka.errors import KafkaError, UnknownTopicOrPartitionError
+from kafka.consumer.fetcher import Fetcher
+from kafka.errors import GroupAuthorizationFailedError, KafkaError, UnknownTopicOrPartitionError
 from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
@@ -123,6 +124,16 @@ def _is_news(record: logging.LogRecord) -> bool:
     return "not found in cluster metadata" not in str(record.msg)
 
 
+class _Records(Fetcher.PartitionRecords):  # type: ignore[misc]
+    def _contains_abort_marker(self, batch: Any) -> bool:
+        return bool(batch.records_count and super()._contains_abort_marker(batch))
+
+
+def pass_empty_markers(consumer: Any) -> None:
+    """Compaction can empty a transaction's marker, and kafka-python 3.0 then never gets past it."""
+    consumer._fetcher.PartitionRecords = _Records
+
+
 def open_client(client_type: type, options: Mapping[str, Any]) -> tuple[Any, Cluster]:
     """A connected consumer or producer. Raises KafkaUnavailable.
 
@@ -148,6 +159,8 @@ def open_client(client_type: type, options: Mapping[str, Any]) -> tuple[Any, Clu
 def unavailable(options: Mapping[str, Any], cause: BaseException) -> KafkaUnavailable:
     servers = ",".join(options["bootstrap_servers"])
     detail = str(cause)
+    if isinstance(cause, GroupAuthorizationFailedError):
+        detail = "this user may not join kafka.group_id; grant it access, or name another group"
     if password := options.get("sasl_plain_password"):
         detail = detail.replace(password, "***")
     return KafkaUnavailable(f"Kafka at {servers} cannot be used: {detail}")

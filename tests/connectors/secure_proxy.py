@@ -82,7 +82,7 @@ class Session(socketserver.BaseRequestHandler):
                 return
             else:
                 send(broker, request)
-                reply = receive(broker).replace(theirs, ours)
+                reply = proxy.rewrite(api, request, receive(broker).replace(theirs, ours))
                 send(client, with_sasl_apis(reply) if api == API_VERSIONS else reply)
 
     def log_in(self, client, handshake):
@@ -111,8 +111,10 @@ class Session(socketserver.BaseRequestHandler):
 class SecureProxy(socketserver.ThreadingTCPServer):
     daemon_threads = True
 
-    def __init__(self, broker_port, tls, mechanism):
+    def __init__(self, broker_port, tls=None, mechanism=None, rewrite=lambda *frames: frames[-1]):
+        """`rewrite` is given the API key, the request and the reply, and gives the reply."""
         super().__init__(("127.0.0.1", 0), Session)
+        self.rewrite = rewrite
         self.broker_port, self.tls, self.mechanism = broker_port, tls, mechanism
         self.port = self.server_address[1]
         self.address = f"127.0.0.1:{self.port}"
