@@ -41,18 +41,22 @@ def read_posts(
     mapper = Mapper("post", mapping)
     kept: set[str] = set()
     for file in _files(paths, mapper, report):
-        seen, posts = Occurrences(), Posts()
-        for raw, rules in file.read(Rules(zone, now, mapping.day_first)):
-            posts.add(raw, rules, seen)
-            kept.update(raw.metadata)
-            if len(posts) >= BATCH_ROWS:
-                yield file.tally(posts.batch())
-                posts = Posts()
-        if posts or posts.skipped:
-            yield file.tally(posts.batch())
-        file.finish()
+        yield from posts_in(file, Rules(zone, now, mapping.day_first))
+        kept |= file.kept
     if paths and (absent := [name for name in mapper.kept if name not in kept]):
         raise InputError(f"--keep {absent[0]}: no file has such a column. Check its spelling.")
+
+
+def posts_in(file: MappedFile, given: Rules) -> Iterator[Batch]:
+    seen, posts = Occurrences(), Posts()
+    for raw, rules in file.read(given):
+        posts.add(raw, rules, seen)
+        if len(posts) >= BATCH_ROWS:
+            yield file.tally(posts.batch())
+            posts = Posts()
+    if posts or posts.skipped:
+        yield file.tally(posts.batch())
+    file.finish()
 
 
 def read_orders(

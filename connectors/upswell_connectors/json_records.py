@@ -13,10 +13,11 @@ from upswell_connectors.cells import clean_column
 from upswell_connectors.limits import MAX_NESTING, MAX_RECORD_CHARS, MAX_SALVAGE_CHARS
 from upswell_connectors.mapping import Mapper
 from upswell_connectors.raw import MALFORMED, OVERSIZED, Raw
-from upswell_connectors.shapes import name_x_authors
+from upswell_connectors.shapes import complete_x_posts
 
 _WRAPPERS = {"data", "children", "payload", "results", "items", "records", "reviews", "review"}
 _WRAPPERS |= {"tickets", "ticket", "posts", "post", "statuses", "messages", "orders", "order"}
+_WRAPPERS |= {"result", "response"}
 # Escapes are matched whole, so that only half of a pair, as a cut emoji leaves, is captured.
 _ESCAPE = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)|\\.", re.I)
 _TOO_DEEP = f"{OVERSIZED}: nested more than {MAX_NESTING} levels deep"
@@ -144,7 +145,7 @@ def _open_wrapper(value: dict[str, Any], mapper: Mapper, depth: int) -> list[Any
     meta = value.get("meta")
     if value.get("kind") == "more" or (isinstance(meta, dict) and meta.get("result_count") == 0):
         return [None]  # Reddit's "load more" stub, or an empty page from X
-    name_x_authors(value)
+    complete_x_posts(value)
     dated = not {"created_at", "date"} & set(mapper.plan(tuple(value)).missing)
     for key in sorted(value, key=lambda key: key not in _WRAPPERS):
         inner, usual = value[key], key in _WRAPPERS

@@ -1,5 +1,6 @@
 """One file under a mapping: its raw records, its date order, and why it may be refused."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -19,6 +20,7 @@ from upswell_connectors.tables import Table
 _WANTED = {"text": "text", "created_at": "time", "date": "date", "orders": "order count or id"}
 _TIMES = {"date", "created_at"}  # for orders, either may name the time
 _NAMES_SHOWN = 30
+_THOUSANDS = re.compile(r"\d{1,3},\d{3}")
 
 
 def quiet(line: str) -> None:
@@ -28,11 +30,12 @@ def quiet(line: str) -> None:
 class MappedFile:
     def __init__(self, source: Source, mapper: Mapper, report: Callable[[str], None]) -> None:
         self.notes: set[str | None] = set()  # for the report
+        self.kept: set[str] = set()  # the further columns that some record has
         self._source, self._mapper, self._report = source, mapper, report
         self._flag = "--map" if mapper.kind == "post" else "--orders-map"
         self._plan: Plan | None = None  # the one that found most
         self._found: set[str] = set()  # fields that some record has
-        self._usable = self._skipped = 0
+        self._usable = self._skipped = self._shadowed = 0
         self._causes: Counter[str] = Counter()
         self._examples: dict[str, Reject] = {}
 
@@ -44,6 +47,7 @@ class MappedFile:
                 raw = Raw(name, chunk.unit, chunk.origins, faults=chunk.faults)
                 raw.fill(mapper.plan(chunk.names), chunk.column)
                 _drop_shifted_cells(raw)
+                _fault_split_counts(raw, chunk)
                 self.notes.add(chunk.note)
                 yield raw
             else:
@@ -66,6 +70,7 @@ class MappedFile:
         settled = False
         for raw in self.chunks(self._report):
             self._note_plans(raw)
+            self.kept.update(raw.metadata)
             if not settled and needs_order(raw.times()):
                 day_first = settle_order(raw.source, self._times(), rules.day_first)
                 rules, settled = replace(rules, day_first=day_first), True
@@ -94,6 +99,9 @@ class MappedFile:
     def tally(self, batch: Batch) -> Batch:
         self._usable += batch.posts.height + batch.orders.height
         self._skipped += batch.skipped
+        if (posts := batch.posts)["id"].n_unique() < posts.height:
+            key = ["id", "created_at"]
+            self._shadowed += posts.n_unique([*key, "text"]) - posts.n_unique(key)
         for reject in batch.rejects:
             cause = reject.reason.partition(":")[0]
             self._causes[cause] += 1
@@ -108,6 +116,12 @@ class MappedFile:
         if plan and self._usable:
             notes = sorted(filter(None, self.notes))
             self._report(printable("; ".join([f"{name}: {plan.describe()}", *notes])))
+            if self._shadowed:
+                self._report(
+                    f"{name}: posts that have the id and time of an earlier one but another text "
+                    f"count as duplicates ({self._shadowed:,}). If they are separate posts, replay "
+                    "into a new state with --map id= to leave the ids out."
+                )
         elif self._causes:
             example = self._examples[self._causes.most_common(1)[0][0]]
             raise InputError(
@@ -149,3 +163,14 @@ def _drop_shifted_cells(raw: Raw) -> None:
             if field in sources and sources[field][0] in later:
                 for row in raw.faults:
                     values[row] = ""
+
+
+def _fault_split_counts(raw: Raw, table: Table) -> None:
+    """An unquoted 1,234 is two cells, and the row still fits if its last cell was empty."""
+    paths = raw.plans[0].paths.get("orders")
+    if table.overlong and paths and paths[0][0] != table.names[-1]:
+        following = table.column(table.names[table.names.index(paths[0][0]) + 1])
+        for row, count in enumerate(raw.column("orders")):
+            whole = f"{count},{following[row]}"
+            if raw.origins[row] in table.overlong and _THOUSANDS.fullmatch(whole):
+                raw.faults[row] = f"{MALFORMED}: {whole} is split in two; put quotes around it"

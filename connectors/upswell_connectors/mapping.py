@@ -17,7 +17,7 @@ _TIMES = (
     "created_at created created_on created_date created_time date_created creation_date "
     "created_utc created_at_utc timestamp datetime published_at published posted_at posted "
     "date_posted submitted_at submitted review_date sent_at received_at tweet_created post_date "
-    "date day time ts at"
+    "review_created requested date day time ts at"
 )
 _WEEK_STARTS = "week week_start week_starting week_commencing week_beginning week_of"
 _WEEK_ENDS = "week_end week_ending"
@@ -31,12 +31,12 @@ _NAMES = {
     "post description caption comments verbatim complaint",
     "title": "review_title title subject headline review_headline",
     "author": "author username screen_name user reviewer author_name reviewer_name author_id "
-    "user_id reviewer_id customer_id customer requester handle",
+    "user_id reviewer_id customer_id customer requester handle review_username",
     "channel": "channel source platform network",
     "product": "product product_name sku product_id",
     "region": "region country market",
-    "language": "language lang locale",
-    "rating": "rating stars star_rating review_rating review_score overall_rating",
+    "language": "language lang locale review_language",
+    "rating": "rating stars star_rating review_rating review_score review_stars overall_rating",
     "date": f"date day {_WEEK_STARTS} {_WEEK_ENDS} {_ORDER_TIMES}",
     "orders": "orders order_count orders_count total_orders num_orders number_of_orders "
     "no_of_orders n_orders orders_placed daily_orders weekly_orders",
@@ -49,6 +49,7 @@ _PART = re.compile(
     r"(id|name|no|number|code|type)?"
 )
 _UNIT = re.compile(r"\s[(\[][^()\[\]]*[)\]]\s*$")
+_DAY = re.compile(r"(date|day|created)(utc|gmt)?$")
 _MAX_NAME_CHARS = 200
 
 
@@ -180,7 +181,7 @@ def _recognise(
 
 def _add_clock(names: _Names, paths: dict[str, tuple[FieldPath, ...]]) -> None:
     """A Date column may have its time of day in the next one."""
-    dated = any(_fold(path[-1]).endswith("date") for path in paths["created_at"])
+    dated = any(_DAY.search(_fold(path[-1])) for path in paths["created_at"])
     paths["time"] = names.recognise("time") if dated else ()
 
 

@@ -36,6 +36,8 @@ def _readings(value: str) -> dict[str, float]:
         for mark, grammar in _GRAMMARS.items():
             if (match := grammar.fullmatch(value)) and (match[2] or match[3]):
                 whole = re.sub(r"\D", "", match[2])
+                if match[4] and whole != match[2]:  # 1.203E+03 has no thousands separator
+                    continue
                 number = float(f"{match[1]}{whole}.{match[3] or 0}{match[4] or ''}")
                 if math.isfinite(number):
                     readings[mark] = number

@@ -14,6 +14,8 @@ from upswell_connectors.records import Kind, Reject
 MALFORMED, OVERSIZED, PARTIAL = BEYOND_RETRY = ("malformed", "oversized", "partial total")
 _IDENTIFIERS = ("id", "order_id", "author", "product", "days")
 _CLOCK = re.compile(r"(?:1899-12-3[01][ T])?(\d\d?:\d\d.*)")  # a workbook dates its bare times
+_UTC_NAME = re.compile(r"(?:utc|gmt)[)\]]?$", re.I)
+_ZONELESS = re.compile(r"[ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?( ?[ap]m)?$", re.I)
 
 
 @dataclass
@@ -100,6 +102,10 @@ def _standard_columns(
         columns["text"] = list(map(_join_title, titles, columns.get("text") or [""] * size))
     if clocks := columns.pop("time", None):
         columns["created_at"] = list(map(_join_clock, columns["created_at"], clocks))
+    for name in columns.keys() & {"created_at", "date"}:
+        paths = plan.paths[name] + plan.paths.get("time", ())
+        if any(_UTC_NAME.search(path[-1]) for path in paths):
+            columns[name] = list(map(_in_utc, columns[name]))
     return columns
 
 
@@ -129,4 +135,10 @@ def _join_title(title: str, body: str) -> str:
 def _join_clock(day: str, clock: str) -> str:
     day = day.removesuffix(" 00:00:00")
     match = _CLOCK.fullmatch(clock)
-    return f"{day} {match[1]}" if day and match and ":" not in day else day
+    return f"{day} {match[1]}" if day and match and ":" not in day and not day.isdigit() else day
+
+
+def _in_utc(time: str) -> str:
+    """A column such as "Created (UTC)" states the zone that its values leave out."""
+    clock = _ZONELESS.search(time)
+    return time + (" UTC" if clock[1] else "Z") if clock else time

@@ -42,20 +42,30 @@ def _is_new_bluesky_post(event: dict[str, Any]) -> bool:
     )
 
 
-def name_x_authors(page: dict[str, Any]) -> None:
-    """Copy each author's name from an X page's `includes` into its posts."""
-    includes, data = page.get("includes"), page.get("data")
+def complete_x_posts(page: dict[str, Any]) -> None:
+    """Give an X page's posts what only the page knows: their source, and their authors' names."""
+    data, meta, includes = page.get("data"), page.get("meta"), page.get("includes")
+    posts = [post for post in (data if isinstance(data, list) else [data]) if type(post) is dict]
+    if isinstance(meta, dict) and "result_count" in meta:
+        for post in posts:  # those from before September 2022 have no edit history
+            post.setdefault("edit_history_tweet_ids", [])
     users = includes.get("users") if isinstance(includes, dict) else None
     if isinstance(users, list):
         names = {str(u.get("id")): u.get("username") for u in users if isinstance(u, dict)}
-        for post in data if isinstance(data, list) else [data]:
-            if isinstance(post, dict) and "author_id" in post:
+        for post in posts:
+            if "author_id" in post:
                 post["username"] = names.get(str(post["author_id"]))
 
 
-_X_PATHS = {"text": ("note_tweet.text", "text"), "author": ("username", "author_id")}
+# The API has "post" in its newer names and "tweet" in the older. Its `source` is the author's app.
+_X_PATHS = {
+    "text": ("note_post.text", "note_tweet.text", "text"),
+    "author": ("username", "author_id"),
+    "channel": (),
+}
 
 SHAPES = (
+    Shape("X", "post", ("edit_history_post_ids", "text"), _X_PATHS, "x", html.unescape),
     Shape("X", "post", ("edit_history_tweet_ids", "text"), _X_PATHS, "x", html.unescape),
     Shape(
         "Bluesky Jetstream",
@@ -89,6 +99,20 @@ SHAPES = (
         decode_text=_reddit_text,
     ),
     Shape(
+        "Zendesk CSV export",
+        "post",
+        ("Requester", "Requester id", "Via", "Subject"),
+        {"author": ("Requester id",), "channel": ("Via",)},
+        channel="zendesk",
+    ),
+    Shape(
+        "Zendesk JSON export",
+        "post",
+        ("requester", "submitter", "via", "description"),
+        {"text": ("description",), "author": ("requester.id",), "channel": ("via.channel",)},
+        channel="zendesk",
+    ),
+    Shape(
         "Zendesk",
         "post",
         ("requester_id", "description"),
@@ -100,7 +124,8 @@ SHAPES = (
         "post",
         ("Package Name", "Review Submit Date and Time"),
         {
-            "created_at": ("Review Submit Millis Since Epoch", "Review Submit Date and Time"),
+            # A spreadsheet rounds the milliseconds to the likes of 1.74E+12.
+            "created_at": ("Review Submit Date and Time", "Review Submit Millis Since Epoch"),
             "product": ("Package Name",),
             "language": ("Reviewer Language",),
         },

@@ -82,14 +82,18 @@ def find_sources(paths: Sequence[Path], report: Callable[[str], None]) -> Iterat
     for path in paths:
         with readable(str(path)):
             if str(path) == "-":
-                yield from _spooled("standard input", sys.stdin.buffer)
+                yield from _spooled(source_name(path), sys.stdin.buffer)
             elif path.is_dir():
                 yield from _folder(path, report)
             elif path.is_file():
-                yield Source(printable(str(path)), path)
+                yield Source(source_name(path), path)
             else:
                 with path.open("rb") as pipe:
-                    yield from _spooled(printable(str(path)), pipe)
+                    yield from _spooled(source_name(path), pipe)
+
+
+def source_name(path: Path) -> str:
+    return "standard input" if str(path) == "-" else printable(str(path))
 
 
 def _spooled(name: str, stream: IO[bytes]) -> Iterator[Source]:
@@ -110,7 +114,7 @@ def _folder(folder: Path, report: Callable[[str], None]) -> Iterator[Source]:
             found = True
             yield Source(printable(str(path)), path, in_folder=True)
         else:
-            report(f"{printable(str(path))}: passed over, since it is not a data file")
+            report(f"{printable(str(path))}: passed over for its ending; name it to have it read")
     if not found:
         raise InputError(f"{folder}: the folder has no file ending in {', '.join(SUFFIXES)}.")
 

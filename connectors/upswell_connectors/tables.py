@@ -33,6 +33,7 @@ class Table:
     origins: Sequence[int]
     faults: dict[int, str] = field(default_factory=dict)
     note: str | None = None
+    overlong: frozenset[int] = frozenset()  # lines with more commas than the header
 
 
 def delimited(source: Source, encoding: str, is_header: IsHeader) -> Iterator[Table]:
@@ -41,9 +42,13 @@ def delimited(source: Source, encoding: str, is_header: IsHeader) -> Iterator[Ta
     lines = next(blocks, [])
     delimiter, header, names = _find_layout(lines[:HEADER_ROWS], is_header)
     pending, number = lines[header + 1 :], header + 2
+    width = len(_cells(lines[header], delimiter)) if lines else 0
     for block in chain(blocks, [None]):
         rows, starts, faults, used = _split(pending, delimiter, final=block is None)
         table = table_of(names, rows, "line", [number + start for start in starts], faults)
+        if delimiter == "," and max(map(len, rows), default=0) > width:
+            long = (number + n for row, n in zip(rows, starts, strict=True) if len(row) > width)
+            table = replace(table, overlong=frozenset(long))
         yield table if encoding.startswith("utf") else replace(table, note=f"read as {encoding}")
         pending, number = pending[used:] + (block or []), number + used
 

@@ -1,3 +1,6 @@
+import io
+from pathlib import Path
+
 import polars as pl
 import pytest
 
@@ -67,3 +70,10 @@ def test_a_wrong_map_flag_is_refused_with_or_without_times(tmp_path):
     for frame in (reviews(30), reviews(30).drop("created_at")):
         with pytest.raises(InputError, match="--map rating=score matches nothing"):
             read(save(frame, tmp_path), rating="score")
+
+
+def test_standard_input_is_called_by_that_name(monkeypatch):
+    piped, said = io.BytesIO(reviews(50).write_csv().encode()), []
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+    sample = from_file(Path("-"), FieldMapping(), Settings(), 1000, report=said.append)
+    assert sample.source == said[0].partition(":")[0] == "standard input"

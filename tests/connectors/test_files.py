@@ -238,3 +238,36 @@ def test_a_page_cut_short_gives_a_reject_for_each_post(tmp_path):
         "parcel 1 is late",
         "parcel 2 is la",
     ]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("created_at_utc", "2025-03-13T21:05:00", "2025-03-13T21:05Z"),
+        ("Date (GMT)", "13/03/2025 9:05 PM", "2025-03-13T21:05Z"),
+        ("Date (UTC)", "2025-03-13 21:05+01:00", "2025-03-13T20:05Z"),
+        ("Date (UTC),Time (UTC)", "13/03/2025,21:05", "2025-03-13T21:05Z"),
+        ("Date,Time (UTC)", "2025-03-13,21:05", "2025-03-13T21:05Z"),
+        ("Created,Time", "13/03/2025,21:05", "2025-03-13T21:05-04:00"),
+        ("Created,Time", "1741899900,21:05", "2025-03-13T21:05Z"),
+    ],
+)
+def test_the_header_may_give_the_zone_and_the_next_column_the_time(
+    tmp_path, header, cells, expected
+):
+    path = save(tmp_path, "posts.csv", f"{header},text\n{cells},late\n")
+    assert posts_of(path, zone=NEW_YORK).posts["created_at"].to_list() == [micros(expected)]
+
+
+def test_different_posts_under_one_id_and_time_are_pointed_out(tmp_path):
+    rows = "7,2025-03-01,late\n7,2025-03-01,late\n7,2025-03-01,still late\n7,2025-03-02,here\n"
+    path, said = save(tmp_path, "replies.csv", f"Ticket ID,Date,Comment\n{rows}"), []
+    posts_of(path, report=said.append)
+    assert "duplicates (1)" in said[1] and "--map id=" in said[1]
+    assert posts_of(path, id="").posts["id"].n_unique() == 4
+
+
+def test_a_path_is_followed_inside_an_api_envelope(tmp_path):
+    record = {"review": {"body": "late", "at": "2025-03-01"}}
+    path = save(tmp_path, "page.json", json.dumps({"result": {"reviews": [record]}}))
+    assert posts_of(path, text="review.body", created_at="review.at").posts["text"][0] == "late"

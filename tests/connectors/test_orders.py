@@ -133,3 +133,18 @@ def test_a_row_with_an_order_id_is_one_order_whatever_else_it_counts(read):
 def test_numbered_totals_are_not_taken_for_single_orders(read):
     with pytest.raises(InputError, match="--orders-map orders=COLUMN"):
         read("id,date,sold\n1,2025-03-01,900\n")
+
+
+def test_an_unquoted_thousands_comma_is_not_hidden_by_an_empty_last_column(tmp_path):
+    content = "date,orders,note\n2025-03-10,1,234,\n2025-03-11,987,\n"
+    batch = orders_of(save(tmp_path, "typed.csv", content))
+    assert batch.orders["orders"].to_list() == [987]
+    assert "1,234 is split in two" in batch.rejects[0].reason
+    trailing = save(tmp_path, "saved.csv", "date,orders,units,\n2025-03-10,120,340,\n")
+    assert orders_of(trailing).orders["orders"].to_list() == [120]
+
+
+@pytest.mark.parametrize("count", ["1.203E+03", "1,203E+03"])
+def test_a_count_in_scientific_notation_has_no_thousands_separator(tmp_path, count):
+    path = save(tmp_path, "orders.csv", f"date;orders\n2025-03-10;{count}\n")
+    assert orders_of(path).orders["orders"].to_list() == [1203]

@@ -2,7 +2,9 @@
 
 import json
 
-from tests.connectors.samples import lines, micros, orders_of, posts_of, save
+import pytest
+
+from tests.connectors.samples import NEW_YORK, lines, micros, orders_of, posts_of, save
 
 AT = "2025-03-01T10:00:00.000Z"
 
@@ -40,6 +42,20 @@ def test_x_pages(tmp_path):
         ("12", "whole", "2", "x", "en"),
         ("13", "lost", None, "x", "en"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "meta"),
+    [
+        ({"edit_history_post_ids": ["11"], "text": "cut…", "note_post": {"text": "a &amp; b"}}, {}),
+        ({"text": "a &amp; b"}, {"result_count": 1}),
+    ],
+    ids=["newer names", "before edit history"],
+)
+def test_x_posts_of_any_age_have_x_as_their_channel(tmp_path, fields, meta):
+    post = {"id": "11", "created_at": AT, "author_id": "1", "source": "Web App", **fields}
+    rows, _ = read(tmp_path, json.dumps({"data": [post], "meta": meta}))
+    assert rows == [("11", "a & b", "1", "x", None)]
 
 
 def test_bluesky_jetstream(tmp_path):
@@ -111,11 +127,38 @@ def test_zendesk_tickets(tmp_path):
     ]
 
 
-def test_google_play_console(tmp_path):
+def test_zendesk_account_exports_give_the_same_author_as_its_api(tmp_path):
+    person = {"id": 5, "name": "Ann", "email": "ann@shop.test"}
+    ticket = {"id": 31, "created_at": AT, "subject": "Refund", "description": "Still waiting"}
+    ticket |= {"requester": person, "submitter": person, "via": {"channel": "email"}}
+    ticket |= {"comments": [{"id": 1, "body": "Still waiting", "created_at": AT}]}
+    assert read(tmp_path, lines([ticket]))[0] == [
+        ("31", "Refund. Still waiting", "5", "email", None)
+    ]
+    table = (
+        "Summation column,Id,Requester,Requester id,Subject,Via,Created at\n"
+        "1,31,Ann,5,Refund,Mail,2025-03-01 10:00\n"
+    )
+    assert read(tmp_path, table)[0] == [("31", "Refund", "5", "mail", None)]
+
+
+def test_trustpilot_times_are_utc_in_any_configured_zone(tmp_path):
+    content = (
+        "Review Id,Review Created (UTC),Review Username,Review Title,Review Content,Review Stars\n"
+        "a1,2025-03-01 10:00:00,Ann,Bad,Never came,1\n"
+    )
+    posts = posts_of(save(tmp_path, "reviews.csv", content), zone=NEW_YORK).posts
+    assert posts.select("id", "created_at", "text", "author", "rating").rows() == [
+        ("a1", micros(AT), "Bad. Never came", "Ann", 1.0)
+    ]
+
+
+@pytest.mark.parametrize("millis", ["1740823200000", "1.74082E+12"])
+def test_google_play_console(tmp_path, millis):
     content = (
         "Package Name,App Version Code,Reviewer Language,Device,Review Submit Date and Time,"
         "Review Submit Millis Since Epoch,Star Rating,Review Title,Review Text,Review Link\n"
-        f"test.shop,41,de,phone,{AT},1740823200000,2,,Kasse stürzt ab,\n"
+        f"test.shop,41,de,phone,{AT},{millis},2,,Kasse stürzt ab,\n"
     )
     posts = posts_of(save(tmp_path, "reviews.csv", content.encode("utf-16"))).posts
     assert posts.drop("id", "author", "region", "metadata").rows() == [

@@ -20,7 +20,7 @@ from upswell.store.database import Store
 from upswell.text.copies import copies, fingerprint
 from upswell.text.redaction import pseudonymise
 from upswell_connectors.errors import InputError
-from upswell_connectors.files import read_posts
+from upswell_connectors.files import posts_in
 from upswell_connectors.ids import Occurrences
 from upswell_connectors.mapped_file import MappedFile, quiet
 from upswell_connectors.mapping import POST_FIELDS, Mapper, Plan
@@ -28,7 +28,7 @@ from upswell_connectors.posts import Posts
 from upswell_connectors.records import Batch
 from upswell_connectors.rules import Rules
 from upswell_connectors.settings import FieldMapping
-from upswell_connectors.sources import Source, find_sources
+from upswell_connectors.sources import Source, find_sources, source_name
 
 FIELDS = (*stored.SEGMENTS, "rating")
 _KEYS = ("id", "author")  # to join or to group on
@@ -141,7 +141,7 @@ def from_file(
         if _lacks_only_times(found, mapping):
             batches, timed = _undated(_mapped(source, present), rules), False
         else:
-            batches = read_posts([source.path], present, rules.zone, rules.now, report)
+            batches = posts_in(MappedFile(source, Mapper("post", present), report), rules)
         for batch in batches:
             read, rejected = read + batch.posts.height, rejected + len(batch.rejects)
             posts = redact_batch(replace(batch, rejects=[]), secret).posts
@@ -165,7 +165,7 @@ def from_file(
     if rejected or repeats:
         notes.append(f"Left out: {rejected:,} unreadable rows and {repeats:,} repeats or copies.")
     return Sample(
-        source=str(path),
+        source=source_name(path),
         posts=posts.filter(~apart),
         kept=tuple(_kept(plans)),
         timed=timed,
@@ -198,7 +198,7 @@ def _plans(source: Source, mapping: FieldMapping) -> list[Plan]:
 
 
 def _lacks_only_times(plans: Sequence[Plan], mapping: FieldMapping) -> bool:
-    """Any other fault is left for `read_posts` to name."""
+    """Any other fault is left for `posts_in` to name."""
     named = {name for name, path in Mapper("post", mapping).named().items() if path}
     found = {name for plan in plans for name in plan.paths}
     return named <= found and "created_at" not in found and bool(found & {"text", "title"})
