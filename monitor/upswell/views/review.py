@@ -17,7 +17,8 @@ from upswell.views.alerts import quotes
 from upswell.views.rates import titles
 from upswell.views.segments import incident_segment, topic_segments
 from upswell.views.standings import Standings, standings
-from upswell.views.trend import Trend, theme_standings, trend
+from upswell.views.themes import theme_standings
+from upswell.views.trend import Trend, trend
 from upswell_alerts.notification import SEVERITY_RANK
 from upswell_alerts.settings import Tone
 from upswell_connectors.errors import InputError
@@ -100,7 +101,7 @@ def review(
     return Review(
         standings=week,
         trend=history,
-        themes=theme_standings(week, known, orders),
+        themes=theme_standings(connection, week, orders),
         alerts=alerts,
         highlights=_highlights(connection, alerts, english),
         profiles=_profiles(connection, calendar, known, muted, history, week, english),

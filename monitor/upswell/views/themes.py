@@ -4,8 +4,9 @@ import polars as pl
 from sqlalchemy import Connection
 
 from upswell.store import topics
-from upswell.trends.rates import per_10k_orders
 from upswell.views.rates import weekly_rates
+from upswell.views.standings import Standings
+from upswell.views.trend import with_rate
 
 
 def members(connection: Connection) -> dict[str, list[int]]:
@@ -19,15 +20,38 @@ def members(connection: Connection) -> dict[str, list[int]]:
 
 def weekly_themes(connection: Connection) -> pl.DataFrame:
     """The sums of `weekly_rates`. A theme has no row in a week counted with none of its topics."""
-    pairs = [(theme, topic_id) for theme, ids in members(connection).items() for topic_id in ids]
-    grouped = pl.DataFrame(pairs, {"theme": pl.String, "topic_id": pl.Int64}, orient="row")
-    rows = (
-        weekly_rates(connection)
-        .join(grouped, on="topic_id")
-        .group_by("week", "theme")
-        .agg(pl.sum("posts"), pl.first("orders"), pl.sum("share"), pl.first("model_version"))
+    sums = _sums(connection, weekly_rates(connection), "week", "orders", "model_version")
+    return (
+        with_rate(sums, "per_10k_orders")
+        .rename({"rate": "per_10k_orders"})
+        .select(
+            "week",
+            "theme",
+            "posts",
+            "orders",
+            "per_10k_orders",
+            "low",
+            "high",
+            "share",
+            "model_version",
+        )
         .sort("week", "theme")
     )
-    rate, low, high = per_10k_orders(rows["posts"].to_numpy(), rows["orders"].to_numpy())
-    rates = rows.with_columns(per_10k_orders=rate, low=low, high=high).fill_nan(None)
-    return rates.select(pl.exclude("share", "model_version"), "share", "model_version")
+
+
+def theme_standings(connection: Connection, week: Standings, orders: int | None) -> pl.DataFrame:
+    """Each `theme` with its `topics`, `posts`, `rate`, `low`, `high`, `usual` and `change`."""
+    sums = _sums(connection, week.rows).with_columns(
+        all_posts=week.rows["posts"].sum(), orders=pl.lit(orders, pl.Int64)
+    )
+    change = pl.when(pl.col("usual") > 0).then(pl.col("rate") / pl.col("usual") - 1)
+    return with_rate(sums, week.unit).with_columns(change=change).sort(-pl.col("posts"), "theme")
+
+
+def _sums(connection: Connection, rows: pl.DataFrame, *by: str) -> pl.DataFrame:
+    """Add up topics' rows by theme. A figure that none of its topics has stays unknown."""
+    pairs = [(theme, topic_id) for theme, ids in members(connection).items() for topic_id in ids]
+    themes = pl.DataFrame(pairs, {"theme": pl.String, "topic_id": pl.Int64}, orient="row")
+    additive = [pl.col(name) for name in ("posts", "share", "usual") if name in rows]
+    sums = (pl.when(figure.count() > 0).then(figure.sum()) for figure in additive)
+    return rows.join(themes, on="topic_id").group_by("theme", *by).agg(*sums, topics=pl.len())

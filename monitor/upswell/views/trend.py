@@ -1,6 +1,5 @@
-"""Rates over the weeks up to one week, all in that week's unit: by topic, by theme and in all."""
+"""Rates over the weeks up to one week, all in that week's unit: by topic and in all."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -8,11 +7,9 @@ import polars as pl
 from sqlalchemy import Connection
 
 from upswell.calendar import date_of, day_number
-from upswell.records import Topic
 from upswell.store import counts
 from upswell.trends.rates import per_10k_orders, share_of_posts
 from upswell.views.rates import weekly_rates
-from upswell.views.standings import Standings
 from upswell_alerts.notification import Unit
 
 MOST_WEEKS = 104
@@ -48,32 +45,14 @@ def trend(connection: Connection, unit: Unit, last_week: date) -> Trend:
     partial = (week < min(days, default=last_week)) | (
         week + timedelta(days=6) > max(days, default=last_week)
     )
-    weeks = grid.join(_with_rate(totals, unit), on="week", how="left").with_columns(partial=partial)
+    weeks = grid.join(with_rate(totals, unit), on="week", how="left").with_columns(partial=partial)
     by_topic = grid.join(rows.select("topic_id").unique(), how="cross").join(
-        _with_rate(rows, unit), on=["week", "topic_id"], how="left"
+        with_rate(rows, unit), on=["week", "topic_id"], how="left"
     )
     return Trend(unit, weeks.sort("week"), by_topic.sort("topic_id", "week"))
 
 
-def theme_standings(
-    standings: Standings, topics: Mapping[int, Topic], orders: int | None
-) -> pl.DataFrame:
-    """Each `theme` with its `topics`, `posts`, `rate`, `low`, `high`, `usual` and `change`."""
-    themes = {topic_id: topic.theme for topic_id, topic in topics.items()}
-    theme = pl.col("topic_id").replace_strict(themes, default=None, return_dtype=pl.String)
-    usual = pl.col("usual")
-    rows = (
-        standings.rows.group_by(theme=theme)
-        .agg(pl.sum("posts"), topics=pl.len(), usual=pl.when(usual.count() > 0).then(usual.sum()))
-        .with_columns(all_posts=pl.sum("posts"), orders=pl.lit(orders, pl.Int64))
-        .drop_nulls("theme")
-        .sort(-pl.col("posts"), "theme")
-    )
-    change = pl.when(usual > 0).then(pl.col("rate") / usual - 1)
-    return _with_rate(rows, standings.unit).with_columns(change=change)
-
-
-def _with_rate(rows: pl.DataFrame, unit: Unit) -> pl.DataFrame:
+def with_rate(rows: pl.DataFrame, unit: Unit) -> pl.DataFrame:
     estimate, exposure = (
         (per_10k_orders, "orders") if unit == "per_10k_orders" else (share_of_posts, "all_posts")
     )
