@@ -139,3 +139,33 @@ def test_a_wrong_setting_is_named(tmp_path, toml, env, named):
 def test_a_damaged_state_is_an_error_without_a_traceback(tmp_path):
     (tmp_path / "upswell.db").write_bytes(b"not a database" * 100)
     assert "not a database" in upswell("status", "--state", tmp_path, status=1).stderr
+
+
+def test_a_week_with_a_rejected_order_total_says_so_until_the_orders_are_mended(tmp_path):
+    posts, orders, state = tmp_path / "posts.csv", tmp_path / "orders.csv", tmp_path / "state"
+    posts.write_text("date,text\n2025-03-10,late parcel\n2025-03-16,no refund\n")
+    totals = "date,orders\n" + "".join(f"2025-03-{day},1000\n" for day in range(10, 17))
+    orders.write_text(totals.replace("12,1000", "12,n/a"))
+    summary = upswell("replay", posts, "--orders", orders, "--state", state).stdout
+    assert "Rows of orders rejected: 1." in summary
+    assert "The week of 2025-03-10 lacks some or all of its orders" in summary
+    assert "No movers" not in summary  # there is no earlier week to move from
+    orders.write_text(totals)
+    summary = upswell("replay", "--orders", orders, "--state", state).stdout
+    assert "orders rejected" not in summary and "lacks" not in summary
+    assert [row["orders"] for row in rows("export", "rates", "--state", state)] == ["7000"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["search", "caf\udce9"], "not UTF-8"),
+        (["search", "--region", "caf\udce9"], "not UTF-8"),
+        (["erase", "--yes", "--author", "Zo\udceb"], "not UTF-8"),
+        (["search", "--since", "2025-05-01", "--until", "2025-04-01"], "is after --until"),
+        (["replay"], "Name a file of posts"),
+        (["report", "--out", "monday.pdf"], "print that to PDF"),
+    ],
+)
+def test_bad_usage_is_named(tmp_path, arguments, cause):
+    assert cause in upswell(*arguments, status=2, cwd=tmp_path).stderr

@@ -71,6 +71,27 @@ def test_erase_asks_first(monitor, command):
     assert gone not in found(monitor)["id"]
 
 
+def test_starting_afresh_asks_before_it_retires_the_analysts_topics(monitor, command):
+    command("topics", "define", "sold out")
+    asked = upswell("rebuild", "--afresh", "--state", monitor.folder, input="", status=2).stderr
+    assert "(1: sold out)" in asked
+    german = {"UPSWELL_TEXT__LANGUAGE": "de"}
+    assert (
+        "sold out"
+        in upswell("rebuild", "--state", monitor.folder, input="n", env=german, status=2).stderr
+    )
+    assert '"defined"' in command("topics", "--format", "json")
+    command("rebuild", "--afresh", "--yes")
+    assert '"defined"' not in command("topics", "--format", "json")
+
+
+def test_a_merged_topic_cannot_be_given_a_theme_that_it_would_not_count_in(monitor, command):
+    a, b = largest(monitor, 2)
+    command("topics", "merge", b, "--into", a)
+    with pytest.raises(InputError, match=f"merged into topic {a}"):
+        command("topics", "theme", b, "--name", "Money")
+
+
 def test_a_running_daemon_follows_a_definition_and_an_erasure(monitor, broker):
     state, feed, (past, coming) = monitor.folder, Feed(broker), split_at(FIRST_WEEKS)
     mine = post("mine", 35, "my quibbleworth kettle leaks", "ann")

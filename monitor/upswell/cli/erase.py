@@ -1,6 +1,5 @@
 """`upswell erase`."""
 
-import sys
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import partial
@@ -8,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from upswell.cli.options import DEFAULT_STATE, Config, State, TableOrJson, opened
-from upswell.cli.output import say, show_json, show_table, tell
-from upswell_connectors.errors import InputError
+from upswell.cli.options import DEFAULT_STATE, Config, State, TableOrJson, Yes, opened
+from upswell.cli.output import confirm, say, show_json, show_table, tell
 
 if TYPE_CHECKING:
     from upswell.curation.erasure.erase import Receipt
@@ -41,7 +39,7 @@ def erase(
         typer.Option("--at", metavar="TIME", help="Its date or time, if posts share the id."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would go.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
     format: TableOrJson = "table",
     state: State = DEFAULT_STATE,
     config: Config = None,
@@ -78,9 +76,7 @@ def _confirm(receipt: "Receipt") -> None:
     found = ", ".join(
         f"{name}: {receipt.erased[name]:,}" for name in ("posts", "copies", "rejects")
     )
-    tell(f"Found {found}. This cannot be undone. Erase? [y/N]")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise InputError("Nothing was erased. Answer y, or give --yes.")
+    confirm(f"Found {found}. This cannot be undone. Erase?", "Nothing was erased.")
 
 
 def _show(receipt: "Receipt") -> None:

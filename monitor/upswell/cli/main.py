@@ -4,24 +4,13 @@ import ctypes
 import gc
 import io
 import os
+import re
 import sys
 from typing import Annotated
 
 import typer
 
-from upswell.cli import (
-    alerts,
-    curate,
-    demo,
-    export,
-    operate,
-    rebuild,
-    replay,
-    report,
-    status,
-    studies,
-    topics,
-)
+from upswell.cli import core, curate, operate, studies
 from upswell.cli.output import tell
 from upswell_connectors.errors import InputError
 
@@ -31,20 +20,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
+for commands in (core, curate, operate, studies):
+    commands.register(app)
 
 _M_ARENA_MAX = -8
-_RUN, _READ = "Run the monitor", "Read the results"
-app.command(rich_help_panel=_RUN)(demo.demo)
-app.command(rich_help_panel=_RUN)(replay.replay)
-app.command(rich_help_panel=_RUN)(rebuild.rebuild)
-app.command(rich_help_panel=_READ)(status.status)
-app.command(rich_help_panel=_READ)(alerts.alerts)
-app.add_typer(topics.app, name="topics", rich_help_panel=_READ)
-app.add_typer(export.app, name="export", rich_help_panel=_READ)
-
-
-for commands in (report, curate, operate, studies):
-    commands.register(app)
 
 
 def _show_version(wanted: bool) -> None:
@@ -68,6 +47,13 @@ def upswell(
     """
 
 
+def _refuse_undecoded(arguments: list[str]) -> None:
+    """Python keeps bytes that it cannot decode as lone surrogates, which only a path can hold."""
+    for argument in arguments:
+        if re.search("[\ud800-\udfff]", argument) and not os.path.lexists(argument):
+            raise InputError(f"{argument!r} is not UTF-8 text. Set the terminal to UTF-8.")
+
+
 def main() -> None:
     # Batches are small and already run side by side: more threads would only wait for each other.
     for pool in ("OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"):
@@ -79,6 +65,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
+        _refuse_undecoded(sys.argv[1:])
         app(prog_name="upswell")
     except InputError as error:
         tell(f"Error: {error}")

@@ -19,6 +19,7 @@ State = Annotated[
 Config = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="A TOML file of settings.")
 ]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 TableOrJson = Annotated[
     Literal["table", "json"], typer.Option("--format", help="A table for people, or JSON.")
 ]

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from upswell_connectors.errors import InputError
+
 if TYPE_CHECKING:
     import polars as pl
     from rich.console import Console
@@ -37,6 +39,13 @@ def say(text: str = "", style: str | None = None) -> None:
 def tell(text: str) -> None:
     """A note or an error, on standard error."""
     print("\n".join(plain(line) for line in text.split("\n")), file=sys.stderr)
+
+
+def confirm(question: str, otherwise: str) -> None:
+    """Raises InputError unless the answer is yes."""
+    tell(f"{question} [y/N]")
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InputError(f"{otherwise} Answer y, or give --yes.")
 
 
 def show_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,6 +1,6 @@
 """`upswell replay`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +13,7 @@ from upswell_connectors.errors import InputError
 if TYPE_CHECKING:
     from upswell.settings import Settings
     from upswell.store.database import Store
+    from upswell_connectors.records import Batch
     from upswell_connectors.settings import FieldMapping
 
 PostsMap = Annotated[
@@ -33,8 +34,8 @@ DayFirst = Annotated[
 
 def replay(
     posts: Annotated[
-        list[Path], typer.Argument(help="Files or folders of posts; - for standard input.")
-    ],
+        list[Path] | None, typer.Argument(help="Files or folders of posts; - for standard input.")
+    ] = None,
     orders: Annotated[
         list[Path] | None,
         typer.Option("--orders", metavar="FILE", help="Order totals or single orders."),
@@ -57,6 +58,8 @@ def replay(
     """
     from upswell.store import state as stored
 
+    if not (posts or orders):
+        raise InputError("Name a file of posts, or --orders FILE, or both.")
     with opened(state, config) as (store, settings):
         with store.read() as connection:
             if stored.read(connection).synthetic:
@@ -67,7 +70,7 @@ def replay(
             with_flags(settings.files.posts, posts_map, keep, day_first),
             with_flags(settings.files.orders, orders_map, None, day_first),
         )
-        replay_files(store, settings, state, posts, orders or [], mappings)
+        replay_files(store, settings, state, posts or [], orders or [], mappings, tell)
 
 
 def replay_files(
@@ -77,9 +80,10 @@ def replay_files(
     posts: Sequence[Path],
     orders: Sequence[Path],
     mappings: tuple["FieldMapping", "FieldMapping"],
+    report: Callable[[str], None] = lambda line: None,
 ) -> None:
+    """`report` is told how each file was read."""
     from datetime import UTC, datetime
-    from itertools import chain
 
     from upswell.cli.summary import show_summary
     from upswell.pipeline.replay import replay as run
@@ -87,20 +91,25 @@ def replay_files(
     from upswell_connectors.files import read_orders, read_posts
 
     now, zone = datetime.now(UTC), store.calendar.zone
-    batches = chain(
-        read_orders(orders, mappings[1], zone, now, tell),
-        read_posts(posts, mappings[0], zone, now, tell),
-    )
+    rejected_orders = 0
+
+    def batches() -> Iterator["Batch"]:
+        nonlocal rejected_orders
+        for batch in read_orders(orders, mappings[1], zone, now, report):
+            rejected_orders += len(batch.rejects)
+            yield batch
+        yield from read_posts(posts, mappings[0], zone, now, report)
+
     with progress_bar() as show:
         outcome = run(
             store,
             settings,
-            batches,
+            batches(),
             now,
             lambda done, total: show("Replaying" if total else "Reading", done, total),
         )
     history.refresh(store)
-    show_summary(store, settings, outcome, folder)
+    show_summary(store, settings, outcome, rejected_orders, folder)
 
 
 def with_flags(

@@ -10,10 +10,6 @@ from upswell.cli.options import DEFAULT_STATE, Config, State, opened
 from upswell.cli.output import say
 
 
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Read the results")(report)
-
-
 def report(
     out: Annotated[
         Path | None,

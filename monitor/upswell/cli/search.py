@@ -58,6 +58,8 @@ def search(
         raise InputError(f"Search for at most {_MOST_WORDS} words or {_MOST_CHARACTERS:,} letters.")
     if week and (since or until):
         raise InputError("Give --week, or --since and --until, but not both.")
+    if since and until and since > until:
+        raise InputError(f"--since {since.date()} is after --until {until.date()}. Swap them.")
     given = {"channel": channel, "product": product, "region": region, "language": language}
     with opened(state, config) as (store, _), store.read() as connection:
         first, last = (day_number(day.date()) if day else None for day in (since, until))

@@ -18,9 +18,13 @@ from upswell_connectors.errors import InputError
 _TOP_TOPICS, _MOVERS, _ALERTS = 10, 5, 12
 
 
-def show_summary(store: Store, settings: Settings, outcome: Outcome, state_folder: Path) -> None:
+def show_summary(
+    store: Store, settings: Settings, outcome: Outcome, rejected_orders: int, state_folder: Path
+) -> None:
     """Print the week's tables, then write the report into the state folder."""
     _show_tables(store, outcome)
+    if rejected_orders:
+        say(f"Rows of orders rejected: {rejected_orders:,}. `upswell rejects` gives each reason.")
     path = state_folder / REPORT_FILE
     try:
         write_report(path, store, settings, datetime.now(UTC))
@@ -33,7 +37,7 @@ def show_summary(store: Store, settings: Settings, outcome: Outcome, state_folde
 def _show_tables(store: Store, outcome: Outcome) -> None:
     with store.read() as connection:
         week, alerts = standings(connection), alert_records(connection, store.calendar)
-        notes = status(connection, store.calendar)["notes"]
+        state = status(connection, store.calendar)
     if week:
         top = week.rows.filter(week.rows["posts"] > 0)
         if top.height > 1:
@@ -41,11 +45,17 @@ def _show_tables(store: Store, outcome: Outcome) -> None:
         tables.show_standings("Top topics", week, top.head(_TOP_TOPICS))
         if (movers := week.movers()).height:
             tables.show_standings("Movers", week, movers.head(_MOVERS))
-        else:
+        elif week.rows["usual"].count():
             say("No movers: no topic's change in that week is clear of the noise.")
             say()
     title = "Alerts" if len(alerts) <= _ALERTS else f"Alerts, the last {_ALERTS} of {len(alerts)}"
     tables.show_alerts(title, alerts[-_ALERTS:])
     tables.show_outcomes("What became of every post", vars(outcome))
-    for note in notes:
+    for note in state["notes"]:
         say(note)
+    if week and week.unit != state["unit"]:
+        first, last = state["orders"]["first_day"], state["orders"]["last_day"]
+        say(
+            f"The week of {week.week} lacks some or all of its orders, so topics are measured by "
+            f"their share of posts. The orders run from {first} to {last}."
+        )

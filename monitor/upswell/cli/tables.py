@@ -31,7 +31,7 @@ def show_standings(title: str, standings: Standings, rows: pl.DataFrame) -> None
     def change(row: dict[str, Any]) -> str:
         if row["change"] is None:
             return "new" if row["usual"] == 0 and row["posts"] else ""
-        return f"{row['change']:+.0%}"
+        return f"{row['change']:+z.0%}"
 
     unit = "per 10k orders" if per_order else "share of posts"
     show_table(

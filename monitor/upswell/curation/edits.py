@@ -28,6 +28,10 @@ def rename(connection: Connection, now: datetime, topic_id: int, name: str | Non
 def group(connection: Connection, now: datetime, ids: Sequence[int], theme: str | None) -> Change:
     if theme is None:
         return _set(connection, now, "Cleared the theme of {}", ids, "theme", None)
+    stored = topics.read(connection)
+    for topic in (find_topic(stored, topic_id) for topic_id in ids):
+        if topic.counted_as is not None:  # its posts would never reach the theme
+            require_active(topic, "group")
     return _set(connection, now, "Set the theme of {}", ids, "theme", theme_for(connection, theme))
 
 

@@ -24,6 +24,7 @@ from upswell_connectors.errors import InputError
 # Control characters, and those that reorder the text around them.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _OPENING = b"<!doctype html>"
+_OTHER_FORMATS = (".pdf", ".docx", ".pptx", ".xlsx", ".csv", ".json", ".png")
 
 
 def write_page(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:
@@ -54,6 +55,8 @@ def write_private(path: Path, page: str) -> None:
         if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
             path.write_bytes(page.encode())
             return
+        if path.suffix.lower() in _OTHER_FORMATS and not path.exists():
+            raise InputError(f"{path}: the page is HTML. Name a .html file, and print that to PDF.")
         if not _replaceable(path):
             raise InputError(f"{path} is not a web page, so it was kept. Name a .html file.")
         target = path.resolve()

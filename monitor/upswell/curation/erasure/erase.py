@@ -26,7 +26,9 @@ _PATIENCE_SECONDS = 30.0  # for a reader, such as an export, to finish
 _ALIKE_NAMED = 10
 _BEYOND = (
     "The source: files and Kafka topics still hold the posts. Reading them again is safe.",
-    "Backups, exports, reports written elsewhere, and messages already sent.",
+    "Files written earlier: exports, reports outside the state folder, and the pages, sheets, "
+    "predictions and models of studies. Delete them, or write them again.",
+    "Backups, and messages already sent.",
     "Other people's posts that name the author, or quote or reword the posts.",
     "Posts whose text has expired have no author, so they are found only by id.",
     "Topics' average vectors and counts of common words, which no longer point at a post.",
