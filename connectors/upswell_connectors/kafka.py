@@ -133,10 +133,9 @@ class KafkaSource:
         while True:
             if time.monotonic() - self._checked_at >= _CHECK_EVERY_S:
                 self._check()
-            wait_s = min(_SLICE_S, max(0.0, deadline - time.monotonic()))
             if not self.reachable or time.monotonic() - self._error_at < _RETRY_AFTER_S:
-                time.sleep(wait_s)
-            elif batch := self._read(wait_s, max_records):
+                time.sleep(min(_SLICE_S, max(0.0, deadline - time.monotonic())))
+            elif batch := self._read(max_records):
                 self._nap_s = _FIRST_NAP_S
                 return batch
             else:
@@ -172,7 +171,6 @@ class KafkaSource:
 
     def close(self) -> None:
         """Leave the group, so that others take over at once."""
-        self._assignment.close()
         clients, self._consumer, self._probe = (self._consumer, self._probe), None, None
         for client in filter(None, clients):
             with suppress(KafkaError):
@@ -241,9 +239,9 @@ class KafkaSource:
         ends = self._probe.end_offsets(partitions, CONNECT_TIMEOUT_MS)
         return {key: (firsts[key], ends[key]) for key in partitions}
 
-    def _read(self, wait_s: float, max_records: int) -> Batch | None:
+    def _read(self, max_records: int) -> Batch | None:
         try:
-            if not self._assignment.joined(wait_s):
+            if not self._assignment.joined():
                 return None
             if self._assignment.stale and not self._seek_to_stored():
                 return None
@@ -251,7 +249,7 @@ class KafkaSource:
             polled = self._consumer.poll(0, max_records)
             if self._assignment.stale or not polled.keys() <= self._next.keys():
                 self.rewind()
-                self._assignment.joined(0)  # a join that has just begun must not be left alone
+                self._assignment.joined()  # the other members are waiting
                 return None
             # Positions pass over markers and compacted offsets, which no message accounts for.
             ends = {key: self._consumer.position(key, timeout_ms=0) for key in self._next}

@@ -1,12 +1,13 @@
 """Answers that Apache Kafka gives and the test broker does not, put in by a proxy."""
 
 import struct
+import time
 from contextlib import closing
 
 import pytest
 from kafka import KafkaProducer
 from kafka.errors import GroupAuthorizationFailedError, TopicAuthorizationFailedError
-from kafka.protocol.consumer import FetchResponse
+from kafka.protocol.consumer import FetchResponse, SyncGroupResponse
 from kafka.protocol.metadata import FindCoordinatorResponse, MetadataResponse
 from kafka.record.util import calc_crc32c
 
@@ -96,3 +97,30 @@ def test_a_topic_that_is_refused_is_named_and_holds_up_no_other(own_broker, stor
         store.catch_up(source)
         assert store.ids == ["p1"]
         assert "sales" in source.problem and "kafka.orders_topics" in source.problem
+
+
+def test_a_worker_that_is_given_no_assignment_joins_again(own_broker, store):
+    """Kafka sends an empty one to a member that the group's leader left out."""
+    topic, assignments = own_broker.create_topic(), [b""]
+    own_broker.send(topic, encoded([post(1)]))
+
+    def blank_the_first(response):
+        response.assignment = assignments.pop() if assignments else response.assignment
+
+    with changing(own_broker, SyncGroupResponse, blank_the_first) as proxy:
+        store.catch_up(store.open(settings_for(proxy, topic), shared=True))
+    assert (store.ids, assignments) == (["p1"], [])
+
+
+def test_a_join_completes_while_its_worker_is_busy(own_broker, store):
+    topic, joins = own_broker.create_topic(), []
+    own_broker.send(topic, encoded([post(1)]))
+    with changing(own_broker, SyncGroupResponse, joins.append) as proxy:
+        source = store.open(settings_for(proxy, topic), shared=True)
+        store.read_until(lambda: store.ids == ["p1"], source)
+        before = len(joins)
+        with own_broker.admin() as admin:
+            admin.create_partitions({topic: 2})
+        own_broker.send(topic, encoded([post(2)]), partition=1)
+        store.read_until(lambda: time.sleep(0.5) or store.ids == ["p1", "p2"], source)
+    assert len(joins) == before + 1
