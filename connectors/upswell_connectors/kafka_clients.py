@@ -3,11 +3,11 @@
 import logging
 import ssl
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 import orjson
-from kafka import KafkaProducer
+from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.consumer.fetcher import Fetcher
 from kafka.errors import GroupAuthorizationFailedError, KafkaError, UnknownTopicOrPartitionError
 from kafka.net.compat import KafkaNetClient
@@ -164,6 +164,20 @@ def unavailable(options: Mapping[str, Any], cause: BaseException) -> KafkaUnavai
     if password := options.get("sasl_plain_password"):
         detail = detail.replace(password, "***")
     return KafkaUnavailable(f"Kafka at {servers} cannot be used: {detail}")
+
+
+def used_topics(settings: KafkaSettings) -> list[str]:
+    """Those of the topics that have ever had a message. Raises KafkaUnavailable."""
+    options = connection_options(settings) | {"allow_auto_create_topics": False}
+    consumer, cluster = open_client(KafkaConsumer, options)
+    with closing(consumer):
+        try:
+            cluster.refresh(settings.topics)
+            keys = [TopicPartition(t, n) for t in settings.topics for n in cluster.partitions(t)]
+            ends = consumer.end_offsets(keys)
+        except KafkaError as error:
+            raise unavailable(options, error) from error
+    return sorted({key.topic for key, end in ends.items() if end})
 
 
 def produce(settings: KafkaSettings, topic: str, records: Iterable[Mapping[str, Any]]) -> int:

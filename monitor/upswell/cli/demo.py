@@ -13,11 +13,15 @@ from upswell_connectors.errors import InputError
 if TYPE_CHECKING:
     from upswell.demo.retailer import Stream
     from upswell.store.database import Store
+    from upswell_connectors.settings import KafkaSettings
 
 
 def demo(
     kafka: Annotated[
-        bool, typer.Option("--kafka", help="Produce the stream to Kafka, for `upswell run`.")
+        bool,
+        typer.Option(
+            "--kafka", help="Produce the stream to Kafka, for `upswell run` on this --state."
+        ),
     ] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Only write the stream, as files to replay.")
@@ -35,20 +39,16 @@ def demo(
     from datetime import UTC, datetime, timedelta
 
     from upswell.demo.retailer import generate
-    from upswell.settings import load_settings
     from upswell_connectors.settings import FieldMapping
 
     today = datetime.now(UTC).date()
     stream = generate(today - timedelta(days=today.weekday(), weeks=weeks), weeks, seed)
     tell(f"A synthetic retailer: {len(stream.posts):,} generated posts over {weeks} weeks.")
     if kafka:
-        from upswell_connectors.kafka_clients import produce
-
-        settings = load_settings(config).kafka
-        for topic in settings.orders_topics[:1]:
-            produce(settings, topic, stream.orders)
-        produce(settings, settings.posts_topics[0], stream.posts)
-        say(f"Produced {len(stream.posts):,} posts to {settings.posts_topics[0]}.")
+        with opened(state, config) as (store, everything):
+            _refuse_used_topics(everything.kafka)
+            _claim(store, state)
+        _produce(stream, everything.kafka)
     elif out:
         say("Wrote {} and {}.".format(*_write(stream, out)))
     else:
@@ -58,6 +58,25 @@ def demo(
             replay_files(
                 store, everything, state, [posts], [orders], (FieldMapping(), FieldMapping())
             )
+
+
+def _refuse_used_topics(settings: "KafkaSettings") -> None:
+    from upswell_connectors.kafka_clients import used_topics
+
+    if used := used_topics(settings):
+        raise InputError(
+            f"Kafka already has messages in {' and '.join(used)}, and generated ones must not "
+            "join them. Name empty topics in kafka.posts_topics and kafka.orders_topics."
+        )
+
+
+def _produce(stream: "Stream", settings: "KafkaSettings") -> None:
+    from upswell_connectors.kafka_clients import produce
+
+    for topic in settings.orders_topics[:1]:
+        produce(settings, topic, stream.orders)
+    produce(settings, settings.posts_topics[0], stream.posts)
+    say(f"Produced {len(stream.posts):,} posts to {settings.posts_topics[0]}.")
 
 
 def _write(stream: "Stream", folder: Path) -> tuple[Path, Path]:
