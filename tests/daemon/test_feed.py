@@ -35,7 +35,7 @@ class Timeline:
             cursors = (moment_of(self.now), sum(self.ends.values()), 0, None, self.reached, None)
             position = None if self.problem else Position(*cursors, latest, partitions)
             watch = FeedWatch(self.monitor.store, self.monitor.settings)
-            news += watch.check(position, self.problem, self.now)
+            news += watch.check(position, {"kafka": self.problem} if self.problem else {}, self.now)
         return [(event.event, event.incident.label) for event in news]
 
     def read(self, **outcomes):

@@ -51,6 +51,18 @@ def test_a_long_evaluation_step_is_given_time_and_a_failing_one_is_not(health, c
     )
 
 
+def test_a_stall_is_an_outage_with_its_cause_unless_kafka_explains_it(health, clock):
+    health.report("partitions", "Messages wait unread in posts partition 3")
+    assert health.outages == {}
+    clock.now = 1001
+    assert health.outages == {
+        "ingest": "Messages wait unread in posts partition 3",
+        "evaluate": "It makes no progress",
+    }
+    health.report("kafka", "no answer")
+    assert health.outages == {"kafka": "no answer"}
+
+
 def test_an_unknown_error_is_placed_and_not_quoted():
     with pytest.raises(ValueError) as raised:
         int("what a customer wrote")

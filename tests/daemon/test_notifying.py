@@ -8,6 +8,7 @@ from tests.daemon.checks import events_heard, events_of, webhook_settings
 from tests.daemon.process import Daemon, Feed
 from tests.receivers import HANG, REVOKED, SECRET_PATH, Reply, SlackServer, email_text, slack_texts
 from tests.streams import Monitor, upswell
+from upswell.store import state
 
 
 def settled(daemon, **statuses):
@@ -96,3 +97,32 @@ def test_lost_offsets_and_a_silent_feed_reach_the_engineer(
         daemon.wait_until(lambda: resolved in events_heard(webhook_server))
     lost = [a for a in Monitor(folder).alerts("feed") if a["label"].startswith("offsets")]
     assert [alert["status"] for alert in lost] == ["open"]
+
+
+def test_a_daemon_that_can_no_longer_store_says_so_and_why(
+    broker, tmp_path, stream, webhook_server
+):
+    feed, monitor = Feed(broker), Monitor(tmp_path / "state")
+    quick = {"daemon": {"stall_seconds": 8}, "feed": {"grace_minutes": 0.01}}
+    feed.send(stream.posts[:10])
+    with Daemon(
+        monitor.folder, kafka=feed.settings, **quick, **webhook_settings(webhook_server)
+    ) as daemon:
+        daemon.wait_until_done(10)
+
+        def all_resolved():
+            return all(alert["status"] == "resolved" for alert in monitor.alerts("feed"))
+
+        daemon.wait_until(all_resolved)  # a slow start may have been a stall
+        with monitor.store.write() as connection:
+            state.update(connection, language="de")  # as a rebuild does
+        feed.send(stream.posts[10:20])
+
+        def heard():
+            told = (m["summary"] for m in webhook_server.messages if "stopped" in m["label"])
+            return any("restart" in summary for summary in told)
+
+        daemon.wait_until(heard)
+        daemon.kill()
+        daemon.start().wait_until_done(20)
+        daemon.wait_until(all_resolved)

@@ -1,7 +1,7 @@
 """Raises and resolves `feed` incidents, each change in one transaction with its messages."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -21,6 +21,11 @@ from upswell_connectors.records import Gap
 _MEMO = "feed"
 _MINUTE = 60 * SECOND
 _GAP_SHOWN = DAY  # nothing mends lost messages, so that incident just expires
+_OUTAGES = {
+    "kafka": "Kafka cannot be read",
+    "ingest": "reading has stopped",
+    "evaluate": "evaluation has stopped",
+}
 
 
 class Memory(BaseModel):
@@ -68,9 +73,9 @@ class FeedWatch:
             memos.save(connection, _MEMO, recall(connection, now).model_dump())
 
     def check(
-        self, position: Position | None, kafka_problem: str | None, now: datetime
+        self, position: Position | None, outages: Mapping[str, str], now: datetime
     ) -> list[IncidentEvent]:
-        """`position` is None while it is unknown. Then only Kafka itself is judged."""
+        """`position` is None while it is unknown. Then only the outages are judged."""
         moment = moment_of(now)
         with self._store.write() as connection:
             memory = recall(connection, now)
@@ -79,11 +84,11 @@ class FeedWatch:
             held = incidents.read(connection, open_since=2**62)
             still_open = {i.trail["subject"]: i for i in held if i.kind == "feed"}
             memory.suspected = dict.fromkeys(still_open, moment) | memory.suspected
-            faults = list(self._faults(connection, memory, position, kafka_problem, moment))
+            faults = list(self._faults(connection, memory, position, outages, moment))
             judged = {
                 subject: incident
                 for subject, incident in still_open.items()
-                if (position or subject == "kafka")
+                if (position or subject in _OUTAGES)
                 and (not subject.startswith("gap ") or moment - incident.raised_at > _GAP_SHOWN)
             }
             memory.suspected = {f.subject: memory.suspected.get(f.subject, moment) for f in faults}
@@ -131,12 +136,11 @@ class FeedWatch:
         connection: Connection,
         memory: Memory,
         position: Position | None,
-        kafka_problem: str | None,
+        outages: Mapping[str, str],
         now: int,
     ) -> Iterator[Fault]:
-        if kafka_problem:
-            since = memory.suspected.get("kafka", now)
-            yield Fault("kafka", "Kafka cannot be read", kafka_problem, since)
+        for part, cause in outages.items():
+            yield Fault(part, _OUTAGES[part], cause, memory.suspected.get(part, now))
         if position is None:
             return
         outcomes = state.outcomes(connection)

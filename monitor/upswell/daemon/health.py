@@ -73,5 +73,14 @@ class Health:
         ]
 
     @property
+    def outages(self) -> dict[str, str]:
+        """What has stopped, of `kafka`, `ingest` and `evaluate`, and why."""
+        problems = self.problems
+        if "kafka" in problems:  # which explains the rest
+            return {"kafka": problems["kafka"]}
+        causes = {"ingest": problems.get("partitions")} | problems
+        return {task: causes.get(task) or "It makes no progress" for task in self.stalled}
+
+    @property
     def ready(self) -> bool:
         return not self.stalled and not self.problems.keys() & _NEEDED

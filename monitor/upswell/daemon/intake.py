@@ -147,7 +147,9 @@ class Intake:
             self._stored_since_survey = False
         self._far_ahead = before is not None and self._is_far_ahead(self.survey, before.position)
         self._reader.watch(() if self._far_ahead else position.partitions, self._lease.held)
-        if before and not self._source.problem and not self._reader.stuck:
+        stuck = ", ".join(f"{topic} partition {number}" for topic, number in self._reader.stuck)
+        self._health.report("partitions", f"Messages wait unread in {stuck}" if stuck else None)
+        if before and not self._source.problem and not stuck:
             self._health.progressed("ingest")
 
     def _position(self) -> Position | None:

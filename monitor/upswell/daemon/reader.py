@@ -31,7 +31,7 @@ class Reader:
         self._covered: set[tuple[str, int]] = set()
         self._covering = False  # from when the head start is over, until they are caught up
         self._waiting: dict[tuple[str, int, int | None], float] = {}  # since when, at an offset
-        self.stuck = False  # a partition has had messages for a while, and none has been read
+        self.stuck: list[tuple[str, int]] = []  # they have had messages for a while, all unread
 
     def poll(self, timeout_s: float, max_records: int) -> Batch:
         deadline = time.monotonic() + timeout_s
@@ -47,7 +47,7 @@ class Reader:
         places = ((p.topic, p.partition, p.stored) for p in partitions if p.lag)
         self._waiting = {place: before.get(place, now) for place in places}
         unread = {p[:2] for p, since in self._waiting.items() if now - since > self._patience_s}
-        self.stuck = bool(unread)
+        self.stuck = sorted(unread)
         if not (self._shared and leading):
             self._uncover()
         elif unread - self._covered:

@@ -28,7 +28,7 @@ from upswell.pipeline.handover import Handover
 from upswell.pipeline.ingest import Ingester
 from upswell.records import REPORT_FILE
 from upswell.settings import Settings
-from upswell.store import leases, schema
+from upswell.store import leases, schema, state
 from upswell.store.database import Store, open_store, sqlite_file
 from upswell.views import history
 from upswell_alerts import outbox
@@ -58,6 +58,9 @@ def run(folder: Path, settings: Settings, stop_signal: Callable[[], threading.Ev
             log.warning("no Slack, email or webhook is set: alerts will be stored and not sent")
         store = _await_store(folder, settings, health)
         stack.callback(store.close)
+        with store.read() as connection:
+            if state.read(connection).synthetic:
+                log.warning("this is the demo's synthetic state: give real posts another")
         worker = Worker(store, folder, settings, health, instruments)
         gc.freeze()  # or each full collection would walk every import
         stopping = stop_signal()
@@ -173,10 +176,10 @@ class Worker:
             self._leader.evaluate(self._intake.survey)
 
     def _check_feed(self) -> None:
-        survey, problems = self._intake.survey, self._health.problems
-        if "start" not in problems:
+        survey, outages = self._intake.survey, self._health.outages
+        if outages or "start" not in self._health.problems:
             position = survey.position if survey else None
-            self._leader.tell(self._feed.check(position, problems.get("kafka"), clock.now()))
+            self._leader.tell(self._feed.check(position, outages, clock.now()))
 
     def _queue_digest(self) -> None:
         up_to_date = self._intake.survey is not None and not self._intake.backlog
