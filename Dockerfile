@@ -17,7 +17,8 @@ ENV PATH=/opt/upswell/bin:$PATH \
 USER 10001
 WORKDIR /var/lib/upswell
 EXPOSE 9464
-HEALTHCHECK --interval=10s --timeout=10s --start-period=120s \
-    CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://127.0.0.1:9464/healthz')"]
+# Past any HTTP_PROXY that is set for the webhook.
+HEALTHCHECK --interval=10s --timeout=10s --start-period=120s CMD no_proxy=127.0.0.1 python -c \
+    "from urllib.request import urlopen; urlopen('http://127.0.0.1:9464/healthz')"
 ENTRYPOINT ["upswell"]
 CMD ["run"]
