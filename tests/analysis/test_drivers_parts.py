@@ -75,3 +75,12 @@ def test_a_value_with_few_posts_is_no_segment_and_case_makes_no_difference():
 @pytest.mark.parametrize("written", ["rating<=3", " rating <= 3 ", "rating≤3", "'rating<=3'"])
 def test_a_target_reads_the_same_however_it_is_typed(written):
     assert Target.parse(written) == Target("rating", "<=", "3")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_file_gives_no_rules_about_noise(seed):
+    rng = np.random.default_rng(seed)
+    columns = rng.uniform(0, 100, (400, 4))
+    cases = rng.random(400) < np.where(columns[:, 0] > 50, 0.65, 0.1)
+    _, pipeline = Grower(TopicGroups(1), 12, seed).grow(Examples(columns, cases.astype(int)))
+    assert pipeline["tree"].get_n_leaves() == 2

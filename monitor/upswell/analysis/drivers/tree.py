@@ -20,6 +20,8 @@ BALANCINGS = ("none", "random oversampling", "SMOTE")  # ties go to the simplest
 _LEAF_SHARES = (0.01, 0.04)
 _LEAST_LEAF = 10  # posts
 _PRUNING = (0.001, 0.004, 0.015)  # bits that a split must gain, per post
+# And in all. The best of many splits on noise seldom gains this much.
+_LEAST_BITS = 10.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,11 @@ class Grower:
             criterion="entropy", max_leaf_nodes=self.most_rules, random_state=self.seed
         )
         leaves = {max(_LEAST_LEAF, round(share * len(examples.labels))) for share in _LEAF_SHARES}
-        grid = {"tree__ccp_alpha": _PRUNING[::-1], "tree__min_samples_leaf": sorted(leaves)[::-1]}
+        pruning = {max(bits, _LEAST_BITS / len(examples.labels)) for bits in _PRUNING}
+        grid = {
+            "tree__ccp_alpha": sorted(pruning, reverse=True),
+            "tree__min_samples_leaf": sorted(leaves, reverse=True),
+        }
         folds = StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=self.seed)
         searches = {}
         for name, sampler in zip(BALANCINGS, samplers, strict=True):
