@@ -16,6 +16,7 @@ def path(tmp_path):
 
 def test_json_lists_every_model_and_predictions_are_safe_in_a_spreadsheet(path, tmp_path):
     out = tmp_path / "next.csv"
+    out.write_text("customer,sku\nc3,last week's\n")
     result = as_json("choice", path, "--customer", "who", "--predictions", out)
     assert len(result["models"]) == 7
     assert all(model["accuracy"] > model["kappa"] > 0.1 for model in result["models"])
@@ -30,6 +31,11 @@ def test_the_table_judges_the_vote_and_shows_column_names_as_they_are(path):
     shown = run("choice", path, "--customer", "who")
     for expected in ("gradient boosting", "same as last time", "best single model", "[bold]make"):
         assert expected in shown
+
+
+def test_predictions_keep_a_file_that_holds_something_else(path, tmp_path):
+    (other := tmp_path / "reviews.csv").write_text("date,text\n")
+    assert "was kept" in refusal("choice", path, "--predictions", other)
 
 
 def test_predictions_never_replace_the_input_or_fail_after_the_work(path):

@@ -83,3 +83,12 @@ def test_guests_are_left_out_and_counted(tmp_path):
 def test_bad_input_is_named(tmp_path, frame, columns, message):
     with pytest.raises(InputError, match=f"purchases.csv.*{message}"):
         study_choice(read_purchases(save(frame, tmp_path), columns))
+
+
+def test_columns_are_named_in_any_case_and_a_shop_export_needs_no_names(tmp_path):
+    frame = FILE.rename({"customer": "Email", "created_at": "Created at", "sku": "Lineitem sku"})
+    path = save(frame, tmp_path)
+    found = read_purchases(path).columns
+    assert (found.customer, found.time, found.sku) == ("Email", "Created at", "Lineitem sku")
+    named = Columns("email", "created_at", "LINEITEM SKU", ("Brand",))
+    assert read_purchases(path, named).columns == found

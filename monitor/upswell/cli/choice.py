@@ -9,6 +9,7 @@ import typer
 from upswell.cli import output, studying
 from upswell.cli.options import DEFAULT_STATE, Config, State, TableOrJson, opened
 from upswell.cli.replay import DayFirst
+from upswell_connectors.errors import InputError
 
 if TYPE_CHECKING:
     from upswell.analysis.choice.study import ChoiceResult
@@ -56,11 +57,15 @@ def choice(
     from upswell.analysis.choice.study import study_choice
     from upswell.analysis.choice.topic_mix import topic_mix as mix_of
     from upswell.analysis.subjects import published
-    from upswell.report.page import write_private
+    from upswell.report.page import replaceable, write_private
     from upswell.settings import load_settings
 
     written = [("--predictions", predictions), ("--out", out)]
     studying.check_destinations(state, [purchases, config], written)
+    if predictions and not replaceable(predictions, b"customer,sku\n"):
+        raise InputError(
+            f"{predictions} holds no earlier predictions, so it was kept. Name another file."
+        )
     others = (tuple(names or ()) for names in (product_column, customer_column, offer_column))
     columns, mix = Columns(customer, time, sku, *others), None
     if topic_mix:

@@ -29,7 +29,7 @@ _OTHER_FORMATS = (".pdf", ".docx", ".pptx", ".xlsx", ".csv", ".json", ".png")
 
 def write_page(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:
     """A page of titled sections. Raises InputError if the file cannot be written."""
-    write_private(path, render("sections.html", title=title, lead=lead, sections=sections))
+    write_html(path, render("sections.html", title=title, lead=lead, sections=sections))
 
 
 def render(template: str, own_scripts: Sequence[str] = (), /, **context: Any) -> str:
@@ -49,22 +49,26 @@ def render(template: str, own_scripts: Sequence[str] = (), /, **context: Any) ->
     return _environment().get_template(template).render(context, policy=policy, **shell)
 
 
-def write_private(path: Path, page: str) -> None:
+def write_html(path: Path, page: str) -> None:
+    if path.suffix.lower() not in (".html", ".htm") and not replaceable(path, _OPENING):
+        raise InputError(f"{path} is not a web page, so it was kept. Name a .html file.")
+    if path.suffix.lower() in _OTHER_FORMATS:
+        raise InputError(f"{path}: the page is HTML. Name a .html file, and print that to PDF.")
+    write_private(path, page)
+
+
+def write_private(path: Path, text: str) -> None:
     """Replace the file in one step, readable by its owner only: it quotes customers."""
     try:
         if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
-            path.write_bytes(page.encode())
+            path.write_bytes(text.encode())
             return
-        if path.suffix.lower() in _OTHER_FORMATS and not path.exists():
-            raise InputError(f"{path}: the page is HTML. Name a .html file, and print that to PDF.")
-        if not _replaceable(path):
-            raise InputError(f"{path} is not a web page, so it was kept. Name a .html file.")
         target = path.resolve()
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".upswell-")
         try:
             with os.fdopen(handle, "wb") as file:
-                file.write(page.encode())
+                file.write(text.encode())
             Path(draft).replace(target)
         finally:
             Path(draft).unlink(missing_ok=True)
@@ -72,12 +76,15 @@ def write_private(path: Path, page: str) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
 
 
-def _replaceable(path: Path) -> bool:
-    """A slip of the hand must not cost an export or the state."""
-    if path.suffix.lower() in (".html", ".htm") or not path.exists():
-        return True
-    with path.open("rb") as file:
-        return file.read(len(_OPENING)) in (b"", _OPENING)
+def replaceable(path: Path, opening: bytes) -> bool:
+    """Whether any file there begins as ours do: a slip must not cost an export or the state."""
+    try:
+        if not path.is_file():
+            return True
+        with path.open("rb") as file:
+            return file.read(len(opening)) in (b"", opening)
+    except OSError:
+        return False
 
 
 def _asset(name: str) -> str:

@@ -11,7 +11,7 @@ import polars as pl
 from upswell.calendar import Calendar, date_of, day_number
 from upswell.report import charts, wording
 from upswell.report.blocks import Table
-from upswell.report.page import render, write_private
+from upswell.report.page import render, write_html
 from upswell.settings import Settings
 from upswell.store.database import Store
 from upswell.text import sentiment
@@ -51,7 +51,7 @@ def write_report(
         say=wording,
         **(_about_the_week(week, state, store) if week else _about_nothing(state)),
     )
-    write_private(path, page)
+    write_html(path, page)
 
 
 def _about_nothing(state: dict[str, Any]) -> dict[str, Any]:

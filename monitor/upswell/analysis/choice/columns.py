@@ -10,10 +10,12 @@ from upswell_connectors.errors import InputError
 
 USUAL_NAMES = {
     "customer": "customer customerid household householdid householdkey user userid client "
-    "clientid member memberid shopper shopperid panelist panelistid buyer buyerid",
+    "clientid member memberid shopper shopperid panelist panelistid buyer buyerid "
+    "customeremail email",
     "time": "createdat purchasedat orderedat timestamp transactiontimestamp datetime date "
     "purchasedate orderdate transactiondate invoicedate time",
-    "sku": "sku skuid productid itemid stockcode upc ean gtin articleid product item productname",
+    "sku": "sku skuid productid itemid stockcode upc ean gtin articleid product item productname "
+    "lineitemsku lineitemname",
 }
 OFFER_NAME = re.compile(r"promo|price|discount|coupon|display|mailer|on.?sale|\b(deal|offer)", re.I)
 MAX_GROUPS = 50  # text with more values than this names people, not kinds of customer
@@ -42,14 +44,23 @@ class Columns:
 def find_keys(header: Sequence[str], given: Columns) -> Columns:
     """Check the names that were `given`, and find the customer, time and SKU columns."""
     present = f"The columns are {', '.join(map(repr, header))}."
-    for name in given.named:
-        if name not in header:
+    by_fold = {_fold(name): name for name in header}
+
+    def spelled(name: str) -> str:
+        if not name or name in header:
+            return name
+        if _fold(name) not in by_fold:
             raise InputError(f"there is no column {name!r}. {present}")
+        return by_fold[_fold(name)]
+
+    lists = (given.product_columns, given.customer_columns, given.offer_columns)
+    products, customers, offers = (tuple(map(spelled, names)) for names in lists)
+    customer, time, sku = map(spelled, (given.customer, given.time, given.sku))
+    given = Columns(customer, time, sku, products, customers, offers)
+    for name in given.named:
         if given.named.count(name) > 1:
             raise InputError(f"column {name!r} is given two roles. Name it once.")
-    free = {
-        re.sub(r"[\W_]", "", name.casefold()): name for name in header if name not in given.named
-    }
+    free = {_fold(name): name for name in header if name not in given.named}
 
     def find(role: str) -> str:
         for usual in USUAL_NAMES[role].split():
@@ -63,6 +74,10 @@ def find_keys(header: Sequence[str], given: Columns) -> Columns:
         time=given.time or find("time"),
         sku=given.sku or find("sku"),
     )
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold()) or name
 
 
 def find_roles(frame: pl.DataFrame, given: Columns, numeric: set[str]) -> Columns:
