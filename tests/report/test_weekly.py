@@ -124,7 +124,7 @@ def test_markup_in_posts_segments_and_names_stays_text(browser, tmp_path, report
         assert MARKUP in page.locator("h3").all_text_contents()
         assert page.text_content("#themes .name") == MARKUP
         draw_charts(page)
-        page.locator("#timeline .scatterlayer .point").first.hover(force=True)
+        page.locator("#timeline .scatterlayer .point").last.hover(force=True)
         assert page.text_content("#timeline .hovertext").startswith(MARKUP)
         assert page.locator("img").count() == 0
 
@@ -248,3 +248,17 @@ def test_another_language_has_no_sentiment(tmp_path, report):
 
 def test_the_same_state_gives_the_same_bytes(shop, report):
     assert report(shop).read_bytes() == report(shop).read_bytes()
+
+
+def test_the_timeline_shows_how_many_posts_the_orders_explain(browser, shop, report):
+    weeks = shop.rates().group_by("week").agg(pl.sum("posts"), pl.first("orders")).sort("week")
+    expected = weeks["orders"] * (weeks["posts"] / weeks["orders"]).median()
+    with visit(browser, report(shop)) as page:
+        draw_charts(page)
+        drawn = page.locator("#timeline .js-plotly-plot").evaluate(
+            "chart => chart.data.find(trace => trace.name == 'orders').y"
+        )
+        assert drawn == pytest.approx(expected.to_list(), rel=1e-4)
+        quiet = open_topic(page, largest(shop, 1)[0]["topic_id"])
+        assert "Alert" not in quiet.locator(".legend").inner_text()
+        assert "Alert" in page.locator(".highlight .legend").first.inner_text()

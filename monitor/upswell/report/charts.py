@@ -11,12 +11,13 @@ from markupsafe import Markup
 from upswell.calendar import Calendar
 from upswell.report import wording
 from upswell.report.blocks import Figure
+from upswell.trends.rates import PER
 from upswell.views.review import Alert, Profile
 from upswell.views.trend import Trend
 
 SPARK_WEEKS = 12
 _BLUE, _PALE_BLUE, _BAND = "#14668f", "#a9c9db", "rgba(20,102,143,0.13)"
-_RED, _GREY = "#c2372e", "#7d8996"
+_RED, _GREY, _INK = "#c2372e", "#7d8996", "#16232e"
 _WEEK_MS = 7 * 24 * 3600 * 1000
 _MIDWEEK = timedelta(days=3.5)  # a week's point stands at its middle, among its alerts
 _TIME_AXIS = {
@@ -62,6 +63,7 @@ def rate_chart(
     if changes := [week for week in trend.model_changes() if week > rows["week"][0]]:
         traces.append(
             {
+                "name": "model",
                 "x": changes,
                 "y": [0] * len(changes),
                 "yaxis": "y2",
@@ -97,10 +99,15 @@ def timeline(trend: Trend, week: date, alerts: Sequence[Alert], calendar: Calend
                 wording.day(first) + " (part of it)" * partial
                 for first, partial in weeks.select("week", "partial").iter_rows()
             ],
-            "marker": {"color": [_BLUE if w == week else _PALE_BLUE for w in weeks["week"]]},
+            "marker": {
+                "color": [_BLUE if w == week else _PALE_BLUE for w in weeks["week"]],
+                "opacity": [0.45 if partial else 1 for partial in weeks["partial"]],
+            },
             "hovertemplate": Markup("Week of %{customdata}<br>%{y:,} posts<extra></extra>"),
         }
     ]
+    if trend.unit == "per_10k_orders":
+        traces.append(_following_orders(weeks, start))
     kinds = sorted({a.incident.kind for a in alerts})
     lanes = [kinds.index(a.incident.kind) for a in alerts]
     colours = [_RED if a.incident.status == "open" and not a.muted else _GREY for a in alerts]
@@ -122,6 +129,24 @@ def timeline(trend: Trend, week: date, alerts: Sequence[Alert], calendar: Calend
         },
     }
     return Figure("Posts by week, and when each alert was raised", traces, layout, height)
+
+
+def _following_orders(weeks: pl.DataFrame, start: datetime) -> dict[str, Any]:
+    """Each week's posts at the median rate, so that a sale is seen to explain its own bars."""
+    expected = weeks.select(pl.col("orders") * pl.median("rate") / PER)
+    return {
+        "name": "orders",
+        "x0": _stamp(start + _MIDWEEK),
+        "dx": _WEEK_MS,
+        "y": _rounded(expected.to_series()),
+        "customdata": weeks["orders"].to_list(),
+        "mode": "lines+markers",
+        "line": {"color": _INK, "width": 1.5, "dash": "dot"},
+        "marker": {"size": 4},
+        "hovertemplate": Markup(
+            "%{customdata:,} orders<br>%{y:,.0f} posts at the usual rate<extra></extra>"
+        ),
+    }
 
 
 def sparkline(profile: Profile, week: date) -> dict[str, str]:
@@ -164,6 +189,7 @@ def _marks(
     alerts: Sequence[Alert], calendar: Calendar, heights: Sequence[float], marker: dict[str, Any]
 ) -> dict[str, Any]:
     return {
+        "name": "alert",
         "x": [_stamp(_local(calendar, a.incident.raised_at)) for a in alerts],
         "y": list(heights),
         "yaxis": "y2",

@@ -80,7 +80,12 @@ def lead(review: Review, movers: pl.DataFrame, week_end: int) -> str:
         opening = count(len(alerts), "alert") + since * bool(later)
         sentences = [f"{opening}: {', '.join(named)}{more}."]
     moves = {"rose": movers.filter(pl.col("z") > 0), "fell": movers.filter(pl.col("z") < 0)}
-    if said := [f"{count(m.height, 'topic')} {verb}" for verb, m in moves.items() if m.height]:
+    if movers.height == 1:
+        alerted = [alert.topic_id for alert in alerts] == movers["topic_id"].to_list()
+        topic = "Its topic" if alerted else f"The topic “{shortened(movers['label'][0], 60)}”"
+        verb = "rose" if moves["rose"].height else "fell"
+        sentences.append(f"{topic} {verb} by more than the usual noise.")
+    elif said := [f"{count(m.height, 'topic')} {verb}" for verb, m in moves.items() if m.height]:
         sentences.append(f"{' and '.join(said)} by more than the usual noise.")
     elif not review.standings.rows["usual"].count():
         sentences.append("Topics are not compared: this model counted no earlier week.")
