@@ -76,6 +76,20 @@ class Broker:
             admin.create_topics({name: layout}, wait_for_metadata=True)
         return name
 
+    def members(self, group):
+        """The ids of a group's members. None are given while it rebalances."""
+        with self.admin() as admin:
+            found = admin.describe_groups([group])[group]
+        return {m["member_id"] for m in found["members"] if found["group_state"] == "Stable"}
+
+    def expire(self, group, member):
+        """Kafka drops a member whose heartbeats have stopped. The test broker must be told to."""
+        from kafka.admin import MemberToRemove
+
+        if not self.external:
+            with self.admin() as admin:
+                admin.remove_group_members(group, [MemberToRemove(member)])
+
     def send(self, topic, values, partition=0):
         """Append raw message values (bytes, or None for a tombstone) to one partition."""
         from kafka import KafkaProducer
