@@ -1,4 +1,5 @@
-FROM python:3.13.15-slim-trixie AS build
+# Not the slim image: wordllama has no wheel for ARM Linux, and needs a compiler there.
+FROM python:3.13.15-trixie AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY monitor monitor

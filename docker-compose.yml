@@ -116,6 +116,8 @@ services:
       GF_SECURITY_SECRET_KEY: ${GRAFANA_SECRET_KEY:?run make passwords}
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/upswell/dashboards/overview.json
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      # The data sources are plugins, which each start would otherwise replace with their newest.
+      GF_PLUGINS_PREINSTALL_AUTO_UPDATE: "false"
       GF_SNAPSHOTS_EXTERNAL_ENABLED: "false"  # a snapshot would publish customers' words
       READER_DB_PASSWORD: ${READER_DB_PASSWORD:?run make passwords}
     volumes:

@@ -42,7 +42,7 @@ def overview() -> Dashboard:
                        AS "Open incidents",
                    zone AS "Weeks follow the zone"
             FROM dashboard.about""",
-            height=3,
+            height=4,
         ),
         listing(
             "Open incidents",

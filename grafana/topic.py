@@ -49,7 +49,7 @@ def topic() -> Dashboard:
             SELECT label AS "Label", words AS "Words", theme AS "Theme", origin AS "Origin",
                    status AS "Status"
             FROM dashboard.topics WHERE topic_id = {CHOSEN}""",
-            height=4,
+            height=5,
         ),
         listing(
             "The latest whole week",
@@ -57,7 +57,7 @@ def topic() -> Dashboard:
             f"""
             SELECT week::text AS "Week", {STANDING}
             FROM dashboard.standings WHERE topic_id = {CHOSEN}""",
-            height=3,
+            height=4,
         ),
         weekly(
             "Posts per 10,000 orders, with the 95% interval",

@@ -5,14 +5,17 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 import yaml
 
+from tests.daemon.process import Daemon, Feed
 from tests.deploy.history import SOURCES
 from tests.deploy.places import ROOT, program
+from tests.receivers import WebhookServer
 from upswell.settings import load_settings
 
 
@@ -86,6 +89,20 @@ def test_servers_are_pinned_checked_kept_and_on_loopback(services):
         assert all(port["host_ip"] == "127.0.0.1" for port in server.get("ports", ())), name
 
 
+def test_grafanas_data_sources_stay_at_the_images_versions(services):
+    assert services["grafana"]["environment"]["GF_PLUGINS_PREINSTALL_AUTO_UPDATE"] == "false"
+
+
+def test_the_images_health_check_ignores_a_proxy(broker, tmp_path):
+    dockerfile = (ROOT / "Dockerfile").read_text().replace("\\\n", "")
+    [check] = re.findall(r"^HEALTHCHECK .*? CMD (.*)$", dockerfile, re.M)
+    with Daemon(tmp_path, kafka=Feed(broker).settings) as daemon, WebhookServer() as proxy:
+        daemon.wait_until_ready()
+        env = {"PATH": str(Path(sys.executable).parent), "HTTP_PROXY": proxy.url}
+        done = subprocess.run(check.replace("9464", str(daemon.port)), shell=True, env=env)
+    assert done.returncode == 0
+
+
 def test_the_services_find_each_other_and_the_monitor_can_scale(services):
     settings = load_settings(ROOT / "deploy/upswell.toml")
     assert not {"container_name", "ports"} & services["monitor"].keys()
@@ -104,4 +121,6 @@ def test_the_image_copies_what_exists_and_does_not_run_as_root():
     copies = re.findall(r"^COPY (?!--from)(.*) \S+$", dockerfile, re.M)
     assert sorted(" ".join(copies).split()) == sorted(admitted)
     assert all((ROOT / name).exists() for name in admitted)
+    build, final = re.findall(r"^FROM (\S+)", dockerfile, re.M)
+    assert build == final.replace("-slim", "") != final  # the same Python, with a compiler
     assert int(re.findall(r"^USER (\d+)$", dockerfile, re.M)[-1]) > 0

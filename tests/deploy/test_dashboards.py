@@ -142,3 +142,8 @@ def test_a_post_that_is_deleted_or_expired_leaves_the_panels_at_once(stack):
             quote = quotes(panel)[0]
             change(monitor, removal.where(posts.c.text == quote))
             assert not {quote, None} & set(quotes(panel))
+
+
+def test_each_table_has_room_for_its_title_its_header_and_a_row():
+    panels = [panel for board in DASHBOARDS.values() for panel in board["panels"]]
+    assert min(panel["gridPos"]["h"] for panel in panels if panel["type"] == "table") >= 4
