@@ -59,6 +59,11 @@ def test_a_stall_is_an_outage_with_its_cause_unless_kafka_explains_it(health, cl
         "ingest": "Messages wait unread in posts partition 3",
         "evaluate": "It makes no progress",
     }
+    with health.attempt("ingest"):
+        raise OSError("No space left on device")
+    with health.attempt("ingest"):
+        pass  # a poll that brought nothing
+    assert health.outages["ingest"] == "No space left on device"
     health.report("kafka", "no answer")
     assert health.outages == {"kafka": "no answer"}
 

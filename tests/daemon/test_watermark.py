@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -59,6 +61,15 @@ def test_an_idle_feed_closes_its_open_tick_and_no_other():
     assert after(TICK - 2 * SECOND, SECOND) == SECOND
     assert after(TICK - SECOND, SECOND) == after(30 * DAY, SECOND) == TICK
     assert after(LEAST_IDLE - 1, TICK - 1) == TICK - 1
+
+
+def test_late_posts_at_a_streams_end_get_one_more_tick():
+    def after(idle, unscanned):
+        last = position(OLD + 7, ("posts", 5, 5, OLD), idle=idle)
+        return mark(replace(last, evaluated_until=OLD + TICK, unscanned=unscanned)) - OLD
+
+    assert after(TICK, unscanned=True) == 2 * TICK
+    assert after(TICK - 1, unscanned=True) == after(DAY, unscanned=False) == TICK
 
 
 def test_a_post_dated_ahead_does_not_close_the_day_but_a_fast_clock_is_followed():

@@ -29,10 +29,12 @@ class Health:
         )
         self._progressed = dict.fromkeys(_PATIENCE, clock())
         self._problems = {"start": "starting"}
+        self._causes: dict[str, str] = {}  # each task's last failure since it made progress
 
     def progressed(self, task: str) -> None:
         """The task has done some work, or found that it has none."""
         self._progressed[task] = self._clock()
+        self._causes.pop(task, None)
 
     def started(self) -> None:
         self._problems.pop("start", None)
@@ -54,7 +56,8 @@ class Health:
             log.info("overtaken", part=task, detail=str(error))
         except BaseException as error:  # Polars' panics are no Exception
             self._failures.labels(task).inc()
-            self.report(task, describe(error))
+            self._causes[task] = cause = describe(error)
+            self.report(task, cause)
         else:
             self.report(task, None)
 
@@ -78,7 +81,7 @@ class Health:
         problems = self.problems
         if "kafka" in problems:  # which explains the rest
             return {"kafka": problems["kafka"]}
-        causes = {"ingest": problems.get("partitions")} | problems
+        causes = {"ingest": problems.get("partitions")} | self._causes
         return {task: causes.get(task) or "It makes no progress" for task in self.stalled}
 
     @property

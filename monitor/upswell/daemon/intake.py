@@ -14,6 +14,7 @@ from upswell.daemon.reader import Reader
 from upswell.daemon.watermark import Position, Watermark
 from upswell.pipeline.ingest import Ingester
 from upswell.pipeline.privacy import redact_batch
+from upswell.pipeline.progress import Progress
 from upswell.settings import Settings
 from upswell.store import arrivals, posts, state
 from upswell.store.database import Store
@@ -148,7 +149,8 @@ class Intake:
         self._far_ahead = before is not None and self._is_far_ahead(self.survey, before.position)
         self._reader.watch(() if self._far_ahead else position.partitions, self._lease.held)
         stuck = ", ".join(f"{topic} partition {number}" for topic, number in self._reader.stuck)
-        self._health.report("partitions", f"Messages wait unread in {stuck}" if stuck else None)
+        stalled = stuck and "ingest" in self._health.stalled  # in a backlog some always wait
+        self._health.report("partitions", f"Messages wait unread in {stuck}" if stalled else None)
         if before and not self._source.problem and not stuck:
             self._health.progressed("ingest")
 
@@ -160,7 +162,9 @@ class Intake:
         if (partitions := self._source.partitions()) is None:
             return None
         cursors = (current.batch, current.revision, current.evaluated_until)
-        return Position(moment_of(clock.now()), *cursors, reached, stored_at, latest, partitions)
+        scanned = Progress.from_json(current.progress).batch if current.progress else 0
+        found = (reached, stored_at, latest, partitions)
+        return Position(moment_of(clock.now()), *cursors, *found, current.batch > scanned)
 
     def _is_far_ahead(self, survey: Survey, before: Position) -> bool:
         evaluated, now = survey.position.evaluated_until, time.monotonic()

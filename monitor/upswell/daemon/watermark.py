@@ -24,6 +24,7 @@ class Position:
     stored_at: int | None  # of the last new post, by the wall clock
     latest: Mapping[tuple[str, int], int]  # the event time of each partition
     partitions: Sequence[Partition]
+    unscanned: bool = False  # posts have been stored since the last tick was evaluated
 
     @property
     def lag(self) -> int:
@@ -70,6 +71,8 @@ class Watermark:
             return None
         # A post may be dated up to a day ahead. It takes a whole partition to pass the clock.
         mark = min(mark, max([now.at, *now.latest.values()]))
+        if now.unscanned and now.idle >= TICK and mark < (closed := now.evaluated_until or 0):
+            return closed + TICK  # the last posts were late, and wait for a next tick
         tick_end = tick_start(mark) + TICK
         over = mark == now.reached and now.idle >= max(tick_end - mark, LEAST_IDLE)
         return tick_end if over else mark
