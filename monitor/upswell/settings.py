@@ -16,8 +16,9 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from upswell_alerts.settings import (
     AlertSettings,
@@ -144,11 +145,17 @@ def load_settings(path: Path | None = None) -> Settings:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the settings in {path}: {error}") from error
-    for name in os.environ:
-        section, nested, _ = name.upper().removeprefix(_PREFIX).partition("__")
-        ours = name.upper().startswith(_PREFIX)
-        if ours and nested and section.lower() not in Settings.model_fields:
-            raise InputError(f"{name}: {_unknown((section.lower(),))}")
+    variables = {
+        name: tuple(name.lower()[len(_PREFIX) :].split("__"))
+        for name, value in sorted(os.environ.items())
+        if name.upper().startswith(_PREFIX) and value
+    }
+    for name, place in variables.items():
+        if len(place) > 1 and place[0] not in Settings.model_fields:
+            raise InputError(f"{name}: {_unknown(place[:1])}")
+        section, _, key = place[0].partition("_")
+        if key in _keys((section,)) and (section, key) not in variables.values():
+            raise InputError(f"{name}: write two underscores after {section.upper()}.")
     if private := [key for key in values if key.startswith("_")]:  # BaseSettings would obey them
         raise InputError(f"{private[0]}: {_unknown((private[0],))}")
     try:
@@ -157,8 +164,9 @@ def load_settings(path: Path | None = None) -> Settings:
         problems = "\n".join(f"  {_explain(problem)}" for problem in error.errors())
         raise InputError(f"The settings are not valid:\n{problems}") from None
     except SettingsError as error:
-        section = _PREFIX + str(error).split('"')[1].upper()
-        names = " or ".join(sorted(name for name in os.environ if name.upper().startswith(section)))
+        failed = str(error).split('"')[1]
+        suspects = (n for n, at in variables.items() if at[0] == failed and _takes_json(at))
+        names = " or ".join(suspects)
         raise InputError(f'{names}: write a list or a table as JSON, such as ["one"].') from None
 
 
@@ -171,12 +179,20 @@ def _explain(problem: ErrorDetails) -> str:
     return f"{'.'.join(place)}{origin}: {message}" if place else message
 
 
+def _keys(place: tuple[str, ...]) -> dict[str, FieldInfo]:
+    keys = Settings.model_fields
+    for part in place:
+        keys = getattr(keys[part].annotation, "model_fields", {}) if part in keys else {}
+    return keys
+
+
+def _takes_json(place: tuple[str, ...]) -> bool:
+    field = _keys(place[:-1]).get(place[-1])
+    return field is None or EnvSettingsSource(Settings).field_is_complex(field)
+
+
 def _unknown(place: tuple[str, ...]) -> str:
-    model: Any = Settings
-    for part in place[:-1]:
-        field = getattr(model, "model_fields", {}).get(part)
-        model = field.annotation if field else None
-    known = list(getattr(model, "model_fields", {}))
+    known = list(_keys(place[:-1]))
     if close := difflib.get_close_matches(place[-1], known, n=1):
         return f"no such setting. Did you mean {'.'.join([*place[:-1], *close])}?"
     return "no such setting." + (f" Choose from: {', '.join(known)}." if known else "")
