@@ -74,9 +74,8 @@ def test_a_refused_connection_names_its_cause_and_no_secret(
     with SecureProxy(own_broker.port, tls, "PLAIN") as proxy:
         settings = settings_for(proxy, "posts", **security, **sasl("PLAIN", password))
         source = store.open(settings)
-        source.poll(0, 1)
+        store.read_until(lambda: cause in source.problem, source)
     assert not source.reachable
-    assert cause in source.problem
     assert password not in source.problem + caplog.text + repr(settings)
 
 

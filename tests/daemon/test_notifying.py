@@ -88,13 +88,21 @@ def test_lost_offsets_and_a_silent_feed_reach_the_engineer(
 
     quick = {"silence_minutes": 0.05, "grace_minutes": 0.01}
     with Daemon(folder, **settings, feed=quick) as daemon:
-        heard = {message["label"]: message for message in webhook_server.wait_for(2, timeout=120)}
-        assert "offsets 10 to 19 were deleted" in heard[f"offsets lost in {feed.posts}"]["summary"]
-        assert heard["no new posts"]["kind"] == "feed"
+
+        def heard(label):
+            return next((m for m in webhook_server.messages if m["label"] == label), None)
+
+        gap = daemon.wait_until(lambda: heard(f"offsets lost in {feed.posts}"))
+        assert "offsets 10 to 19 were deleted" in gap["summary"]
         assert daemon.wait_until_done(20).total("upswell_offset_gaps_total") == 1
-        feed.send(posts[30:31])
-        resolved = (heard["no new posts"]["incident_id"], "resolved")
-        daemon.wait_until(lambda: resolved in events_heard(webhook_server))
+        silence, more = daemon.wait_until(lambda: heard("no new posts")), iter(posts[30:])
+        assert silence["kind"] == "feed"
+
+        def ends_as_posts_come():
+            feed.send([next(more)])
+            return (silence["incident_id"], "resolved") in events_heard(webhook_server)
+
+        daemon.wait_until(ends_as_posts_come)
     lost = [a for a in Monitor(folder).alerts("feed") if a["label"].startswith("offsets")]
     assert [alert["status"] for alert in lost] == ["open"]
 
