@@ -163,8 +163,8 @@ class Intake:
             return None
         cursors = (current.batch, current.revision, current.evaluated_until)
         scanned = Progress.from_json(current.progress).batch if current.progress else 0
-        found = (reached, stored_at, latest, partitions)
-        return Position(moment_of(clock.now()), *cursors, *found, current.batch > scanned)
+        now, unscanned = moment_of(clock.now()), current.batch > scanned
+        return Position(now, *cursors, reached, stored_at, latest, partitions, unscanned)
 
     def _is_far_ahead(self, survey: Survey, before: Position) -> bool:
         evaluated, now = survey.position.evaluated_until, time.monotonic()
