@@ -11,7 +11,7 @@ from upswell.curation import edits
 from upswell.curation.model_card import model_card, npmi
 from upswell.settings import Settings
 from upswell.text.corpus import Corpus
-from upswell.text.tokens import Rows
+from upswell.text.rows import Rows
 from upswell.topics.ranking import ranked
 from upswell.views.words import ranked_words
 

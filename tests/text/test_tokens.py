@@ -109,3 +109,18 @@ def test_the_watchlist_matches_whole_words_in_order_within_one_post():
         "on fire": [6],
         "burn": [4],
     }
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.text(" \nab'’#@user[link]ΣΑ好́ﬁ.1😀", max_size=25), max_size=6))
+def test_splitting_chunk_by_chunk_gives_the_words_of_the_whole_text(texts):
+    lexicon, column = FEATURISER.lexicon, pl.Series(texts, dtype=pl.String)
+    split = [[lexicon.words[number] for number in post] for post in lexicon.split(column)]
+    assert split == tokens.normalise(column).str.extract_all(tokens._TOKEN).to_list()
+
+
+def test_words_keep_their_numbers_while_the_cache_grows():
+    lexicon, spelled = Lexicon(Language("none")), [f"w{n}" for n in range(50_000)]
+    lexicon.split(pl.Series([" ".join(spelled[:5_000])]))
+    words = lexicon.split(pl.Series([" ".join(reversed(spelled)), " ".join(spelled)]))
+    assert [lexicon.words[number] for number in words.values] == spelled[::-1] + spelled

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from upswell.calendar import DAY, HOUR, TICK
 from upswell.text.corpus import Corpus
-from upswell.text.tokens import Rows
+from upswell.text.rows import Rows
 from upswell.trends import window as module
 from upswell.trends.neighbours import nearest
 from upswell.trends.surprise import NEIGHBOURS, rank_surprise

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from upswell.text.tokens import Rows
+from upswell.text.rows import Rows
 from upswell.topics.model import Model
 
 

@@ -9,7 +9,8 @@ from upswell.arrays import Floats, Ints, unit
 from upswell.settings import STATIC_ENCODER, TextSettings
 from upswell.text.corpus import Corpus
 from upswell.text.language import Language
-from upswell.text.tokens import Lexicon, Rows
+from upswell.text.rows import Rows
+from upswell.text.tokens import Lexicon
 from upswell.text.vectors import Encoder, StaticEncoder, centre
 
 

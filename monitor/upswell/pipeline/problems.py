@@ -66,7 +66,6 @@ class Problems:
         """Take a find of the scan's."""
         since = window.row_at(find.start)
         direction = direction_of(window.vectors[find.recent])
-        new = is_new(window, find.recent) and find.older < _NEW_OLDER * len(find.recent)
         signature, inside = outline(window, direction, since, _cost(find.chance))
         recent = find.recent
         if find.term != NO_TERM:
@@ -76,6 +75,7 @@ class Problems:
                 recent = recent[np.argsort(~np.isin(recent, inside), kind="stable")]
         if self._joins(signature, recent, window):
             return
+        new = is_new(window, find.recent) and find.older < _NEW_OLDER * len(find.recent)
         expected = find.older * find.chance / (1 - find.chance)
         scale = float(window.weights[recent].mean())
         period = Period(find.start, window.now)

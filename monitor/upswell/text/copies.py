@@ -8,7 +8,8 @@ import polars as pl
 from upswell.arrays import Flags, Ints, compiled
 from upswell.calendar import DAY
 from upswell.text.redaction import LINK
-from upswell.text.tokens import Lexicon, Role, Rows
+from upswell.text.rows import Rows
+from upswell.text.tokens import Lexicon, Role
 
 REPEAT_SPAN = 7 * DAY  # one person's same words count once in this long
 FLOOD_SPAN = 2 * DAY

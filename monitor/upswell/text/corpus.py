@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from upswell.arrays import Flags, Floats, Ints
-from upswell.text.tokens import Rows
+from upswell.text.rows import Rows
 from upswell.text.vectors import cosines
 
 NO_TERM = -1
@@ -23,8 +23,7 @@ class Corpus:
 
     @classmethod
     def joined(cls, parts: Sequence["Corpus"]) -> "Corpus":
-        lengths = np.concatenate([[0], *(np.diff(part.terms.starts) for part in parts)])
-        terms = Rows(np.cumsum(lengths), np.concatenate([part.terms.values for part in parts]))
+        terms = Rows.followed_by(*(part.terms for part in parts))
         return cls(terms, np.concatenate([part.vectors for part in parts]))
 
     def take(self, posts: Ints) -> "Corpus":

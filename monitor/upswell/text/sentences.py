@@ -8,7 +8,7 @@ import polars as pl
 from tokenizers import Tokenizer
 
 from upswell.arrays import Floats, unit
-from upswell.text.tokens import Rows
+from upswell.text.rows import Rows
 from upswell_connectors.errors import InputError
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")

@@ -7,17 +7,18 @@ A term is known by a 32-bit key that depends on its spelling alone, so keys need
 
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from enum import IntEnum
-from itertools import groupby
+from itertools import count, groupby
 from operator import itemgetter
 
 import numpy as np
 import polars as pl
 
 from upswell.arrays import Flags, Ints, compiled
+from upswell.text.chunks import Chunks
 from upswell.text.language import DATE_STEMS, Language
 from upswell.text.redaction import PLACEHOLDERS
+from upswell.text.rows import Rows
 
 # Scripts without spaces give a token a character, so their two-character words become pairs.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -30,7 +31,8 @@ _TOKEN = (
 # The low bits of a key. A dated term holds a month or a digit: versions and dates come and go.
 PAIR, DATED, FLAG_BITS = 1, 2, 2
 LONGEST_WORD = 40  # characters; anything longer is a hash or a key held down
-CACHED_WORDS = 120_000  # the cache starts afresh past this, so memory stays flat
+# The cache starts afresh past either, so memory stays flat.
+CACHED_WORDS, _CACHED_CHUNK_WORDS = 120_000, 600_000
 
 
 class Role(IntEnum):
@@ -38,27 +40,6 @@ class Role(IntEnum):
     SMALL = 1  # part of a post's vector, but no term
     NUMBER = 2  # a term only in a pair, as in "error 500"
     WORD = 3
-
-
-@dataclass(frozen=True)
-class Rows:
-    """One list of integers for each post, end to end."""
-
-    starts: Ints
-    values: Ints
-
-    def __len__(self) -> int:
-        return len(self.starts) - 1
-
-    def __iter__(self) -> Iterator[Ints]:
-        return (self.values[a:b] for a, b in zip(self.starts, self.starts[1:], strict=False))
-
-    def take(self, posts: Ints) -> "Rows":
-        return Rows(*_take(self.starts, self.values, posts.astype(np.int64)))
-
-    def owners(self) -> Ints:
-        """The post that each value belongs to."""
-        return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
 
 def word_key(stem: str) -> int:
@@ -83,26 +64,25 @@ class Lexicon:
         self.negation_keys = np.array(
             [word_key(stem) for stem in language.stems(sorted(language.negations))], np.int64
         )
-        self._empty(4 * CACHED_WORDS)
+        self._empty()
 
-    def _empty(self, slots: int) -> None:
+    def _empty(self) -> None:
         self.words: list[str] = []
         self.stems: list[str] = []
         self.roles = np.empty(0, np.int8)
         self.keys = np.empty(0, np.int64)
-        self._table = np.zeros((1 << slots.bit_length(), 2), np.uint64)
+        self._numbers: dict[str, int] = {}
+        self._chunks, self._chunk_words = Chunks(), Rows.empty()
 
     def split(self, texts: pl.Series) -> Rows:
         """Each text's words in order, as numbers into `words`, `stems`, `roles` and `keys`."""
-        tokens = normalise(texts).str.extract_all(_TOKEN)
-        starts = np.concatenate(([0], np.cumsum(tokens.list.len().to_numpy(), dtype=np.int64)))
-        flat = tokens.explode(empty_as_null=False)
-        if len(self.words) > CACHED_WORDS or len(self.words) + len(flat) >= len(self._table):
-            self._empty(max(4 * CACHED_WORDS, CACHED_WORDS + len(flat)))
-        numbers, new = _look_up(flat.hash().to_numpy(), self._table, len(self.words))
+        held = len(self._chunks) + len(self._chunk_words.values)
+        if len(self.words) > CACHED_WORDS or held > _CACHED_CHUNK_WORDS:
+            self._empty()
+        chunks, new = self._chunks.number(texts)
         if len(new):
-            self._add(flat[new].to_list())
-        return Rows(starts, numbers)
+            self._chunk_words = self._chunk_words.followed_by(self._words_in(new))
+        return chunks.expanded(self._chunk_words)
 
     def terms(self, words: Rows) -> Rows:
         """Each post's distinct term keys, in the order of their first use."""
@@ -126,9 +106,18 @@ class Lexicon:
             text += word if runs_on or not text else f" {word}"
         return text
 
+    def _words_in(self, chunks: pl.Series) -> Rows:
+        tokens = normalise(chunks).str.extract_all(_TOKEN)
+        words, known = tokens.explode(empty_as_null=False).to_list(), self._numbers
+        if new := [word for word in dict.fromkeys(words) if word not in known]:
+            self._add(new)
+        numbers = np.fromiter(map(known.__getitem__, words), np.int32, len(words))
+        return Rows.of_lengths(tokens.list.len().to_numpy(), numbers)
+
     def _add(self, words: list[str]) -> None:
         plain = [self.language.plain(word).removeprefix("#") for word in words]
         stems = self.language.stems(plain)
+        self._numbers.update(zip(words, count(len(self.words))))
         self.words += words
         self.stems += stems
         self.roles = np.append(self.roles, np.array([self._role(w) for w in plain], np.int8))
@@ -153,36 +142,6 @@ def normalise(texts: pl.Series) -> pl.Series:
         mended = texts[unusual].str.replace_all("[’´`]", "'").str.normalize("NFKC")
         texts = texts.clone().scatter(unusual, mended)
     return texts.str.to_lowercase()
-
-
-@compiled
-def _take(starts: Ints, values: Ints, posts: Ints) -> tuple[Ints, Ints]:
-    new_starts = np.zeros(len(posts) + 1, np.int64)
-    for i, post in enumerate(posts):
-        new_starts[i + 1] = new_starts[i] + starts[post + 1] - starts[post]
-    taken = np.empty(new_starts[-1], values.dtype)
-    for i, post in enumerate(posts):
-        for step in range(new_starts[i + 1] - new_starts[i]):
-            taken[new_starts[i] + step] = values[starts[post] + step]
-    return new_starts, taken
-
-
-@compiled
-def _look_up(hashes: Ints, table: Ints, known: int) -> tuple[Ints, Ints]:
-    """Number each hash through an open-addressed table; also give where new ones first stand."""
-    numbers = np.empty(len(hashes), np.int32)
-    new = np.empty(len(hashes), np.int64)
-    added, mask = 0, len(table) - 1
-    for i in range(len(hashes)):
-        slot = np.int64(hashes[i] >> np.uint64(1)) & mask
-        while table[slot, 1] and table[slot, 0] != hashes[i]:
-            slot = (slot + 1) & mask
-        if not table[slot, 1]:
-            new[added] = i
-            added += 1
-            table[slot, 0], table[slot, 1] = hashes[i], known + added
-        numbers[i] = np.int64(table[slot, 1]) - 1
-    return numbers, new[:added]
 
 
 @compiled

@@ -2,6 +2,7 @@
 
 import importlib.util
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -11,13 +12,13 @@ from safetensors.numpy import load_file
 from tokenizers import CompiledTokenizer, Tokenizer
 
 from upswell.arrays import Floats, Ints, compiled
-from upswell.text.tokens import Lexicon, Role, Rows
+from upswell.text.rows import Rows
+from upswell.text.tokens import Lexicon, Role
 
-# Centred vectors are whole numbers of this length. Their dot products are then exact in float32,
+# Centred vectors are whole numbers of this length. Their dot products are then exact,
 # so no result depends on how posts were batched, and a vector takes one byte a dimension.
 LENGTH = 400
 _DIRECTION_STEPS = 4096
-_FEW_DIRECTIONS = 8
 # Names and typos break into many pieces and would outweigh the words that say what happened.
 _LONG_WORD_DAMPING = 0.25
 
@@ -32,14 +33,15 @@ class Encoder(Protocol):
 
 
 @cache
-def _wordllama() -> tuple[CompiledTokenizer, Floats]:
+def _wordllama() -> tuple[CompiledTokenizer, Ints, Floats]:
+    """Its vectors come as bytes with a scale each, so that the common ones stay in the cache."""
     # Found, not imported: importing wordllama reconfigures logging for the whole process.
     spec = importlib.util.find_spec("wordllama")
     assert spec is not None and spec.origin is not None
     folder = Path(spec.origin).parent
     tokenizer = Tokenizer.from_file(str(folder / "tokenizers/l2_supercat_tokenizer_config.json"))
     table = load_file(folder / "weights/l2_supercat_256.safetensors")["embedding.weight"]
-    return tokenizer.compile(), table.astype(np.float32)
+    return tokenizer.compile(), *_as_bytes(table.astype(np.float32))
 
 
 class StaticEncoder:
@@ -51,13 +53,13 @@ class StaticEncoder:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._tokenizer, self._table = _wordllama()
+        self._tokenizer, self._table, self._scales = _wordllama()
         self._forget()
 
     def _forget(self) -> None:
         self._words = self._lexicon.words
-        self._pieces = Rows(np.zeros(1, np.int64), np.empty(0, np.int32))
-        self._weights: Floats = np.empty(0, np.float32)
+        self._pieces = Rows.empty()
+        self._weights: Floats = np.empty(0, np.float32)  # one for each of `_pieces.values`
 
     def encode(self, texts: pl.Series, words: Rows) -> Floats:
         if self._words is not self._lexicon.words:
@@ -77,43 +79,54 @@ class StaticEncoder:
             else []
             for word, role in zip(self._words[first:], roles, strict=True)
         ]
-        starts = np.cumsum([0, *map(len, lists)])
-        values = np.array([piece for pieces in lists for piece in pieces], np.int32)
-        self._weights = np.append(self._weights, _word_weights(starts, values, self._table))
-        old = self._pieces
-        self._pieces = Rows(
-            np.append(old.starts, starts[1:] + old.starts[-1]), np.append(old.values, values)
-        )
+        lengths = np.fromiter(map(len, lists), np.int64, len(lists))
+        new = Rows.of_lengths(lengths, np.fromiter(chain.from_iterable(lists), np.int32))
+        scales = self._scales[new.values]
+        damping = _damping(new.starts, new.values, scales, self._table)
+        self._weights = np.append(self._weights, scales * np.repeat(damping, lengths))
+        self._pieces = self._pieces.followed_by(new)
 
 
 @compiled
-def _word_weights(starts: Ints, pieces: Ints, table: Floats) -> Floats:
-    weights, total = np.empty(len(starts) - 1, np.float32), np.empty(table.shape[1], np.float32)
-    for word in range(len(weights)):
+def _as_bytes(table: Floats) -> tuple[Ints, Floats]:
+    rounded, scales = np.empty(table.shape, np.int8), np.empty(len(table), np.float32)
+    for piece in range(len(table)):
+        largest = np.float32(1e-9)
+        for d in range(table.shape[1]):
+            largest = max(largest, abs(table[piece, d]))
+        scales[piece] = scale = largest / np.float32(127)
+        for d in range(table.shape[1]):
+            rounded[piece, d] = np.int32(np.rint(table[piece, d] / scale))
+    return rounded, scales
+
+
+@compiled
+def _damping(starts: Ints, pieces: Ints, scales: Floats, table: Ints) -> Floats:
+    factors, total = np.empty(len(starts) - 1, np.float32), np.empty(table.shape[1], np.float32)
+    for word in range(len(factors)):
         total[:] = 0
         for at in range(starts[word], starts[word + 1]):
+            piece, scale = pieces[at], scales[at]
             for d in range(len(total)):
-                total[d] += table[pieces[at], d]
+                total[d] += scale * table[piece, d]
         square = np.float32(1e-12)
         for d in range(len(total)):
             square += total[d] * total[d]
-        weights[word] = square ** (-_LONG_WORD_DAMPING / 2)
-    return weights
+        factors[word] = square ** (-_LONG_WORD_DAMPING / 2)
+    return factors
 
 
 @compiled
 def _pool(
-    starts: Ints, words: Ints, piece_starts: Ints, pieces: Ints, weights: Floats, table: Floats
+    starts: Ints, words: Ints, piece_starts: Ints, pieces: Ints, weights: Floats, table: Ints
 ) -> Floats:
     sums = np.zeros((len(starts) - 1, table.shape[1]), np.float32)
     for post in range(len(sums)):
-        total = sums[post]
-        for word in words[starts[post] : starts[post + 1]]:
-            weight = weights[word]
-            for at in range(piece_starts[word], piece_starts[word + 1]):
-                row = table[pieces[at]]
-                for d in range(len(row)):
-                    total[d] += weight * row[d]
+        for place in range(starts[post], starts[post + 1]):
+            for at in range(piece_starts[words[place]], piece_starts[words[place] + 1]):
+                piece, weight = pieces[at], weights[at]
+                for d in range(table.shape[1]):
+                    sums[post, d] += weight * table[piece, d]
     return sums
 
 
@@ -143,12 +156,7 @@ def centre(vectors: Floats, mean: Floats) -> Ints:
 
 def cosines(vectors: Ints, directions: Floats) -> Floats:
     """Cosine of each centred vector with each unit direction, the same in any batch."""
-    steps = np.rint(directions * _DIRECTION_STEPS)
-    products: Floats
-    if len(directions) > _FEW_DIRECTIONS:
-        products = vectors.astype(np.float32) @ steps.astype(np.float32).T
-    else:  # a copy in floats would cost more than the product
-        products = _products(vectors, steps.astype(np.int16))
+    products = _products(vectors, np.rint(directions * _DIRECTION_STEPS).astype(np.int16))
     products *= np.float32(1 / (_DIRECTION_STEPS * LENGTH))
     return products
 

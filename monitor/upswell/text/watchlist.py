@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from upswell.arrays import Ints
-from upswell.text.tokens import Lexicon, Rows
+from upswell.text.rows import Rows
+from upswell.text.tokens import Lexicon
 
 
 class Watchlist:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from upswell.arrays import Ints, compiled
-from upswell.text.tokens import Lexicon, Role, Rows, pair_key, word_key
+from upswell.text.rows import Rows
+from upswell.text.tokens import Lexicon, Role, pair_key, word_key
 from upswell.topics.model import Model
 from upswell.topics.ranking import ranked
 

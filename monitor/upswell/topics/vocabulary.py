@@ -9,13 +9,16 @@ import polars as pl
 from gensim.models.phrases import Phrases
 
 from upswell.arrays import Floats, Ints
-from upswell.text.tokens import Lexicon, Role, Rows, pair_key, word_key
+from upswell.text.rows import Rows
+from upswell.text.tokens import Lexicon, Role, pair_key, word_key
 from upswell.topics.model import Model
 
 MOST_TERMS = 20_000
 AUTHORS_TO_ADMIT = 3  # keeps out typos, and words that would point at one person
 _MOST_WAITING = 100_000
-_PHRASE_STRIDE = 3  # gensim counts in Python, and a phrase worth knowing is in many posts
+# gensim counts in Python, and a phrase worth knowing is in many posts: so it sees every third post,
+# or as many long ones as make this many words for each post.
+_PHRASE_STRIDE, _PHRASE_WORDS = 3, 12
 _PHRASE_POSTS = 4
 _PHRASE_NPMI = 0.35  # "still waiting" passes; "order today" does not
 _MOST_PHRASE_COUNTS = 60_000
@@ -68,7 +71,9 @@ class Vocabulary:
     def _admit_phrases(
         self, known: dict[int, str], lexicon: Lexicon, words: Rows
     ) -> dict[int, str]:
-        words = words.take(np.arange(0, len(words), _PHRASE_STRIDE if len(words) > 100 else 1))
+        if len(words) > 100:
+            stride = max(_PHRASE_STRIDE, len(words.values) // len(words) // _PHRASE_WORDS)
+            words = words.take(np.arange(0, len(words), stride))
         familiar = np.isin(lexicon.keys[words.values], list(known))
         clauses = list(lexicon.clauses(words, familiar))
         self._phrases.add_vocab(clauses)

@@ -23,9 +23,9 @@ _NEW_BELOW = 1.07  # errs towards new: a needless topic costs less than a missin
 def nearest(vectors: Ints, first: int, last: int, target: Ints, count: int) -> tuple[Ints, Floats]:
     """The `count` rows most like a centred vector, nearest first, and their cosines."""
     dots = np.empty(last - first, np.int32)
-    levels = np.zeros(1024, np.int32)
+    levels, wide = np.zeros(1024, np.int32), target.astype(np.int16)  # widened once, not each time
     for i in range(len(dots)):
-        dots[i] = dot(vectors[first + i], target)
+        dots[i] = dot(vectors[first + i], wide)
         levels[max(dots[i], 0) >> 8] += 1
     level, found = len(levels), 0
     while level > 0 and found < count:

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from upswell.arrays import Ints, compiled
 from upswell.calendar import HOUR, TICK, WEEK
 from upswell.text.corpus import Corpus
-from upswell.text.tokens import FLAG_BITS, Rows
+from upswell.text.rows import Rows
+from upswell.text.tokens import FLAG_BITS
 
 HISTORY = 8 * WEEK
 SPANS = HOUR * np.array([1, 4, 12, 24, 36, 48, 72, 120, 168])

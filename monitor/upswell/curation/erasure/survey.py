@@ -10,7 +10,8 @@ from upswell.arrays import Ints
 from upswell.pipeline.features import authors_of
 from upswell.store import posts
 from upswell.text.copies import fingerprint
-from upswell.text.tokens import Lexicon, Role, Rows
+from upswell.text.rows import Rows
+from upswell.text.tokens import Lexicon, Role
 from upswell.topics.vocabulary import AUTHORS_TO_ADMIT
 
 ERASED = "[erased]"
