@@ -45,7 +45,7 @@ def _wordllama() -> tuple[CompiledTokenizer, Ints, Floats]:
 
 
 class StaticEncoder:
-    """Sums WordLlama's sub-word vectors over a post's words."""
+    """Sums WordLlama's sub-word vectors over a post's words. A repeated word counts once."""
 
     name = "wordllama"
     dimensions = 256
@@ -121,9 +121,14 @@ def _pool(
     starts: Ints, words: Ints, piece_starts: Ints, pieces: Ints, weights: Floats, table: Ints
 ) -> Floats:
     sums = np.zeros((len(starts) - 1, table.shape[1]), np.float32)
+    last_user = np.full(len(piece_starts), -1, np.int32)
     for post in range(len(sums)):
         for place in range(starts[post], starts[post + 1]):
-            for at in range(piece_starts[words[place]], piece_starts[words[place] + 1]):
+            word = words[place]
+            if last_user[word] == post:
+                continue
+            last_user[word] = post
+            for at in range(piece_starts[word], piece_starts[word + 1]):
                 piece, weight = pieces[at], weights[at]
                 for d in range(table.shape[1]):
                     sums[post, d] += weight * table[piece, d]
