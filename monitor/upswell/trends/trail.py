@@ -11,12 +11,15 @@ from upswell.arrays import Flags, Floats, Ints
 from upswell.calendar import DAY
 from upswell.text.corpus import NO_TERM, Signature
 from upswell.text.vectors import cosines
+from upswell.trends.neighbours import around
+from upswell.trends.surprise import count_surprise
 from upswell.trends.window import Window
 
 MOST_SIGNATURES = 24
 CALM_SPAN = 4 * DAY
 _CALM_LIFT = 1.6
 _CALM_POSTS = 2  # over what is expected; so few are no sign of anything
+_NEAR_POSTS, _CALM_SURPRISE = 30, 1.5  # chance passes this about one time in twenty
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,13 @@ class Trail:
         """A silent feed is no news, and so not calm."""
         level = self.level(window, CALM_SPAN)
         usual = _CALM_LIFT * level.expected + _CALM_POSTS
-        return level.all_posts > level.observed and level.observed < usual
+        if level.observed >= min(usual, level.all_posts):
+            return False
+        # A core that was drawn around a few posts can miss the next ones, which lie just outside.
+        near, _ = around(window, self.signatures[0].direction, _NEAR_POSTS)
+        first = window.row_at(window.now - CALM_SPAN)
+        recent, chance = int(np.sum(near >= first)), (window.end - first) / len(window)
+        return count_surprise(recent, len(near), chance) < _CALM_SURPRISE
 
     def to_json(self) -> dict[str, Any]:
         signatures = [
