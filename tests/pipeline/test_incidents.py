@@ -8,6 +8,8 @@ from stop_words import get_stop_words
 
 from tests.pipeline.posts import KETTLES, at, in_order, kettles, planted, when
 from tests.streams import Monitor, retailer
+from upswell.calendar import TICK, moment_of
+from upswell.pipeline.evaluate import Evaluator
 from upswell.records import TOPIC_KINDS
 from upswell.store import topics
 from upswell.trends import scan
@@ -175,6 +177,15 @@ def test_a_gap_in_the_feed_raises_nothing_afterwards(tmp_path):
 def test_posts_that_arrive_hours_late_are_still_scanned(tmp_path):
     monitor = run(tmp_path, until=45).replay(kettles(12, 44.2, 0.3))
     monitor.replay([post for post in QUIET.posts if at(45) <= when(post) < at(46)])
+    assert len(ours(monitor)) == 1
+
+
+def test_late_posts_are_scanned_though_the_next_tick_is_empty(tmp_path):
+    monitor = run(tmp_path, until=44.6)
+    evaluator, closed = Evaluator(monitor.store, monitor.settings), moment_of(at(44.75))
+    evaluator.advance(closed)  # as an idle daemon does
+    monitor.replay(kettles(12, 44.2, 0.3))
+    evaluator.advance(closed + TICK)
     assert len(ours(monitor)) == 1
 
 

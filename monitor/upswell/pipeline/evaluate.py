@@ -220,7 +220,7 @@ class Evaluation:
     ) -> None:
         progress, calendar = self.progress, self._store.calendar
         today, known, exposure = None, {}, None
-        for now, arrivals in self._ticks(rows, reached):
+        for now, arrivals in self._ticks(rows, reached, bool(len(late))):
             progress.now, posts_seen = now, posts_seen + arrivals
             day = calendar.day(now)
             window = self._window
@@ -250,11 +250,13 @@ class Evaluation:
         if self._window is not None:
             self._window.move_to(reached)
 
-    def _ticks(self, rows: pl.DataFrame, reached: int) -> list[tuple[int, int]]:
-        """The end of each tick that has posts or closes a day, with its number of posts."""
+    def _ticks(self, rows: pl.DataFrame, reached: int, any_late: bool) -> list[tuple[int, int]]:
+        """The end of each tick that has posts to scan or closes a day, with its number of posts."""
         calendar = self._store.calendar
         days = range(calendar.day(self.progress.now) + 1, calendar.day(reached) + 1)
         ticks = {tick_start(calendar.midnight(day) + TICK - 1): 0 for day in days}
+        if any_late and reached > self.progress.now:
+            ticks[self.progress.now + TICK] = 0
         if rows.height:
             ends = (pl.col("created_at") // TICK + 1) * TICK
             ticks |= dict(rows.group_by(ends).agg(pl.sum("weight").round().cast(int)).iter_rows())
