@@ -28,7 +28,8 @@ from upswell.trends.window import HISTORY, SPANS, Window
 COMPARISONS_PER_TICK = 250_000
 _SEARCHED_WINDOW = 50_000  # posts; in a larger one the budget would cover too few to matter
 _ALWAYS_CHECKED = 4  # posts a tick, past the budget, if their words alone come near an alert
-_LEAD_MARGIN = 3.5  # a post this near an alert is given the closer, dearer look
+_TERM_MARGIN = 3.5  # how near that is
+_LEAD_MARGIN = 6.0  # a post this near an alert is given the closer, dearer look
 # One word says less than a whole post, and real streams are full of words that come and go.
 _TERM_HANDICAP = 5.0
 _TERM_SUPPORT = 0.1
@@ -86,7 +87,7 @@ def scan(
     )
     order = np.argsort(-by_term, kind="stable")
     affordable = _budget(window) // len(window) if len(window) <= _SEARCHED_WINDOW else 0
-    order = order[(np.arange(len(order)) < affordable) | (by_term[order] >= bar - _LEAD_MARGIN)]
+    order = order[(np.arange(len(order)) < affordable) | (by_term[order] >= bar - _TERM_MARGIN)]
     order = order[~explained(new[order])][: max(affordable, _ALWAYS_CHECKED)]
     leads = []
     for i in order.tolist():
