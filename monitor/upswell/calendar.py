@@ -13,7 +13,8 @@ import polars as pl
 from upswell.settings import Weekday
 
 SECOND = 1_000_000
-HOUR = 3600 * SECOND
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 TICK = HOUR // 2

@@ -76,6 +76,26 @@ def test_both_databases_give_the_same_result_and_a_second_replay_changes_nothing
     assert monitor.alerts() == whole.alerts() != []
 
 
+@pytest.mark.parametrize("order", ["seconds first", "minutes first", "together"])
+def test_an_export_that_lost_its_seconds_counts_once(tmp_path, new_store, order):
+    exact = [
+        {"id": n, "created_at": f"2025-01-06T10:0{n}:3{n}Z", "text": f"late {n}"} for n in range(4)
+    ]
+    cut = [post | {"created_at": post["created_at"][:16]} for post in exact]
+    # Other posts, from a file that also numbers its rows.
+    others = [cut[0] | {"text": "broken"}, exact[1] | {"created_at": "2025-01-06T10:02:00Z"}]
+    files = {
+        "seconds first": [exact, cut[1:] + others],
+        "minutes first": [cut[1:] + others, exact],
+        "together": [exact + cut[1:] + others],
+    }
+    monitor = Monitor(tmp_path / "s", store=new_store())
+    for posts in files[order]:
+        monitor.replay(posts)
+    texts = ["broken", "late 0", "late 1", "late 1", "late 2", "late 3"]
+    assert sorted(stored(monitor)["text"]) == texts
+
+
 def test_parts_shuffling_and_page_size_make_no_difference(whole, tmp_path, monkeypatch):
     monkeypatch.setattr(bulk, "PAGE_ROWS", 97)
     monitor, rng = Monitor(tmp_path / "s").replay(orders=STREAM.orders), random.Random(0)

@@ -8,6 +8,7 @@ import orjson
 import polars as pl
 from sqlalchemy import (
     ARRAY,
+    BigInteger,
     Boolean,
     Column,
     ColumnElement,
@@ -114,6 +115,14 @@ def among(
         each = _json_rows(rows.select(names).rows())
         given = select(*(func.json_extract(each, f"$[{n}]") for n in range(len(names))))
     return tuple_(*columns).in_(given)
+
+
+def listed(connection: Connection, numbers: pl.Series) -> ColumnElement[int]:
+    """The one column of a table that holds these whole numbers, to join on."""
+    if connection.dialect.name == "postgresql":
+        array = literal(numbers.to_list(), ARRAY(BigInteger))
+        return func.unnest(array).table_valued("value").render_derived().c.value
+    return _json_rows(numbers.to_list())
 
 
 def _json_rows(values: list[Any]) -> ColumnElement[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import polars as pl
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from upswell.calendar import DAY
+from upswell.calendar import DAY, MINUTE
 from upswell.records import PostKey
 from upswell.store import bulk
 from upswell.store.schema import posts
@@ -82,20 +82,40 @@ def time_reached(connection: Connection) -> int | None:
 
 
 def resent(connection: Connection, incoming: pl.DataFrame) -> pl.Series:
-    """Whether each post's id and time match a stored post, or an earlier one of these."""
+    """Whether each post is a stored one, or an earlier one of these.
+
+    Id and time must match. Since spreadsheets drop seconds, a time on the whole minute also
+    matches any other in that minute, if the texts are the same too.
+    """
     keys = incoming.select(KEY)
     repeated = keys["id"].is_duplicated()
-    if repeated.any():
-        repeated = ~keys.to_struct().is_first_distinct()
-    possible = keys.filter(pl.col("created_at") <= (last_time(connection) or 0))
-    if possible.is_empty():
+    stored = _same_minute(connection, keys)
+    if stored.is_empty() and not repeated.any():
         return repeated
-    query = select(*_KEY_COLUMNS).where(bulk.among(connection, _KEY_COLUMNS, possible))
-    stored = bulk.read(connection, query).with_columns(stored=True)
-    return (
-        repeated
-        | keys.join(stored, on=KEY, how="left", maintain_order="left")["stored"].is_not_null()
+    at = pl.col("created_at")
+    known = pl.concat([stored, incoming.select(stored.columns)]).with_row_index("row")
+    same = ("id", at // MINUTE, "text")
+    exact, whole, row = pl.struct(KEY), at % MINUTE == 0, pl.col("row")
+    earlier = (
+        pl.when(whole).then(row.min().over(same)).otherwise(row.filter(whole).min().over(same))
     )
+    found = ~exact.is_first_distinct() | (earlier < row).fill_null(False)
+    return known.select(found).to_series().slice(stored.height)
+
+
+def _same_minute(connection: Connection, keys: pl.DataFrame) -> pl.DataFrame:
+    """The stored posts that these could be."""
+    at = pl.col("created_at")
+    keys = keys.filter(at < (last_time(connection) or 0) + MINUTE)
+    query = select(*posts.c[*KEY, "text"])
+    either = pl.concat([keys, keys.with_columns(at - at % MINUTE)]).unique()
+    found = [bulk.read(connection, query.where(bulk.among(connection, _KEY_COLUMNS, either)))]
+    if (whole := keys.filter(at % MINUTE == 0)).height:
+        minute = bulk.listed(connection, whole["created_at"].unique())
+        inside = (posts.c.created_at > minute) & (posts.c.created_at < minute + MINUTE)
+        named = bulk.among(connection, [posts.c.id], whole)
+        found.append(bulk.read(connection, query.join(minute.table, inside).where(named)))
+    return pl.concat(found)
 
 
 def twins(connection: Connection, incoming: pl.DataFrame) -> pl.DataFrame:
