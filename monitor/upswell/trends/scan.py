@@ -38,7 +38,7 @@ _SAME_TEXT, _SAME_TEXT_IF_ANONYMOUS = 0.97, 0.9
 _MOST_COMPARED = 500
 
 # Fitted on streams with no incident; docs/detection.md gives the method.
-_ONE_A_MONTH_AT = 9.65
+_ONE_A_MONTH_AT = 10.05
 _REFERENCE_POSTS_A_DAY = 150
 _VOLUME_SLOPE, _SMALL_VOLUME_SLOPE = 1.1, 0.5  # more posts give chance more tries
 _YOUTH_SLOPE = 0.5
