@@ -8,6 +8,7 @@ from tests.pipeline.posts import at, in_order, kettles, when
 from tests.pipeline.test_counting import assert_counts_trace_to_posts
 from tests.streams import Monitor, retailer, upswell
 from upswell.store import topics
+from upswell.store.state import Rebuilt
 from upswell.text.sentences import sentence_encoder
 from upswell_connectors.errors import InputError
 
@@ -43,7 +44,7 @@ def test_a_state_moves_to_a_sentence_encoder_only_by_a_rebuild(tmp_path):
     env = {"UPSWELL_TEXT__ENCODER": ENCODER}
     assert "upswell rebuild" in upswell("status", "--state", old.folder, env=env, status=2).stderr
     upswell("rebuild", "--state", old.folder, env=env)
-    with pytest.raises(RuntimeError, match="restart"):
+    with pytest.raises(Rebuilt, match="restart"):
         old.replay(POSTS)
     monitor = Monitor(tmp_path / "s").replay(POSTS)
     assert_counts_trace_to_posts(monitor)

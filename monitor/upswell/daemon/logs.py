@@ -9,8 +9,7 @@ from pathlib import Path
 import structlog
 from sqlalchemy.exc import DBAPIError
 
-from upswell.store import state
-from upswell.store.state import Overtaken
+from upswell.store.state import Overtaken, Rebuilt
 from upswell_connectors.errors import InputError
 
 log = structlog.stdlib.get_logger("upswell")
@@ -46,10 +45,9 @@ def describe(error: BaseException) -> str:
     cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
     if isinstance(cause, sqlite3.Error) or type(cause).__module__.startswith("psycopg"):
         return "store: " + str(cause).partition("\n")[0]  # later lines quote the row
-    frames = traceback.extract_tb(cause.__traceback__)[-4:]
-    rebuilt = type(cause) is RuntimeError and frames and frames[-1].filename == state.__file__
-    if rebuilt or isinstance(cause, InputError | Overtaken | OSError):
+    if isinstance(cause, InputError | Overtaken | Rebuilt | OSError):
         return str(cause)
+    frames = traceback.extract_tb(cause.__traceback__)[-4:]
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
     return f"{type(cause).__name__} at {places}"
 

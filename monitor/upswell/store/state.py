@@ -13,6 +13,10 @@ from upswell.store import bulk, schema
 from upswell_connectors.records import Span
 
 
+class Rebuilt(Exception):
+    """The state no longer has the language or the encoder that this process started with."""
+
+
 class Overtaken(Exception):
     """Another process got there first. Nothing was stored: drop memory and reload."""
 
@@ -38,9 +42,7 @@ def read_for(connection: Connection, text: TextSettings) -> State:
     """For a process that scores posts: it must not go on with what a rebuild has replaced."""
     current = read(connection)
     if (current.language, current.encoder) != (text.language, text.encoder):
-        raise RuntimeError(
-            "the state was rebuilt with another language or encoder; restart Upswell"
-        )
+        raise Rebuilt("the state was rebuilt with another language or encoder; restart Upswell")
     return current
 
 
