@@ -53,17 +53,21 @@ class Evaluator:
         self._handover = handover
         self._held: Evaluation | None = None
 
-    def advance(self, watermark: int) -> None:
-        """Evaluate every tick that ends by this event time."""
+    def advance(self, watermark: int, lazily: bool = False) -> None:
+        """Evaluate every tick that ends by this event time.
+
+        Done `lazily`, mere progress is left for a later commit, which spares a wait for the lock.
+        """
         more = True
         while more:
             with suppress(Overtaken):  # another process has made progress: go on from there
-                more = self.step(watermark)
+                more = self.step(watermark, lazily)
 
-    def step(self, watermark: int) -> bool:
+    def step(self, watermark: int, lazily: bool = False) -> bool:
         """Do one bounded piece of `advance`, and commit it. True if there is more to do."""
         with self.evaluation() as evaluation:
-            return evaluation is not None and evaluation.step(tick_start(watermark), self._handover)
+            until = tick_start(watermark)
+            return evaluation is not None and evaluation.step(until, self._handover, lazily)
 
     def catch_up(self) -> None:
         """Evaluate as far as the stored posts reach: for the end of a file, or an idle feed.
@@ -127,7 +131,7 @@ class Evaluation:
         day = self._store.calendar.day(now)
         return Progress(now, day, day, self._store.calendar.week(day))
 
-    def step(self, until: int, handover: Handover | None) -> bool:
+    def step(self, until: int, handover: Handover | None, lazily: bool) -> bool:
         progress = self.progress
         with self._store.read() as connection:
             batch = state.read(connection).batch
@@ -147,19 +151,21 @@ class Evaluation:
         elif self._fit_is_due(posts_seen):  # older posts were loaded
             self.refit()
         flagged.close_quiet(self.ledger, progress.now)
-        self.commit()
+        self.commit(lazily)
         return progress.now < until
 
     def refit(self) -> None:
         self.modeller.fit(self.ledger.troubled_topics())
         self._window = None  # its vectors were centred on the old mean
 
-    def commit(self) -> None:
+    def commit(self, lazily: bool = False) -> None:
         """The evaluate transaction, with the publish transaction inside it if there is a draft."""
         progress, catalogue = self.progress, self.modeller.catalogue
-        recounts, learner = catalogue.recounts(progress.now), self.modeller.snapshot()
+        recounts = catalogue.recounts(progress.now)
         changed, events = self.ledger.take_changes(forget_before=progress.now - HISTORY)
-        position = progress.to_json()
+        if lazily and not (recounts or changed):
+            return
+        position, learner = progress.to_json(), self.modeller.snapshot()
         if position == self._committed and not (recounts or learner or changed):
             return
         with self._store.write() as connection:

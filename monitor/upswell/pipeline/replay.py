@@ -66,7 +66,7 @@ def _run(
                 evaluating.popleft().result()
             # Not past this part, though newer posts may be stored: the next part lies between.
             watermark = min(reached, part.posts["created_at"][-1])
-            evaluating.append(beside.submit(evaluator.advance, watermark))
+            evaluating.append(beside.submit(evaluator.advance, watermark, lazily=True))
         on_progress(done := done + part.posts.height, spool.posts)
     for pending in evaluating:
         pending.result()
