@@ -1,5 +1,6 @@
 """The `upswell` command. Exit status: 0, 2 for bad usage, settings or input, and 1 otherwise."""
 
+import atexit
 import ctypes
 import gc
 import io
@@ -60,6 +61,8 @@ def main() -> None:
         os.environ.setdefault(pool, "1")
     # Batches make many short-lived tuples and next to no cycles.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # the last collection would only delay the exit
+    sys.setswitchinterval(0.0003)  # a thread that is back from compiled code waits this long
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)  # or glibc keeps a heap of freed arrays for every thread
     if isinstance(sys.stdout, io.TextIOWrapper):
