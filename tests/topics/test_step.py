@@ -45,4 +45,4 @@ def test_it_recovers_a_synthetic_corpus_at_least_as_well_as_gensim():
         ours.append(synthetic.recovery(truth, synthetic.learned_by_the_step(posts, seed)))
         theirs.append(synthetic.recovery(truth, synthetic.learned_by_gensim(posts, seed)))
     assert np.mean(ours) >= np.mean(theirs)
-    assert np.mean(ours) > 0.7  # a random start scores about 0.25
+    assert np.mean(ours) > 0.7
