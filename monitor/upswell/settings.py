@@ -86,7 +86,7 @@ class HttpSettings(Section):
 
 
 class DaemonSettings(Section):
-    batch_records: int = Field(default=10_000, ge=1, le=100_000)
+    batch_records: int = Field(default=16_000, ge=1, le=100_000)
     lease_seconds: float = Field(default=15, ge=2, le=600)
     stall_seconds: float = Field(default=120, ge=1)  # without progress, before /healthz fails
 

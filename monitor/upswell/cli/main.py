@@ -62,7 +62,6 @@ def main() -> None:
     # Batches make many short-lived tuples and next to no cycles.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)  # the last collection would only delay the exit
-    sys.setswitchinterval(0.0003)  # a thread that is back from compiled code waits this long
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)  # or glibc keeps a heap of freed arrays for every thread
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,5 +1,6 @@
 """`upswell replay`."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -90,6 +91,7 @@ def replay_files(
     from upswell.views import history
     from upswell_connectors.files import read_orders, read_posts
 
+    sys.setswitchinterval(0.0003)  # a thread that is back from compiled code waits this long
     now, zone = datetime.now(UTC), store.calendar.zone
     rejected_orders = 0
 

@@ -26,7 +26,7 @@ from upswell.views.status import active_topics
 from upswell_alerts import outbox
 from upswell_alerts.settings import Kind
 
-_WEEK_KEPT_S = 1.0
+_WEEK_KEPT_S, _WEEK_KEPT_IN_BACKLOG_S = 1.0, 15.0
 _LABEL_CHARS = 80
 _RECENT_FITS = 5
 
@@ -106,7 +106,9 @@ class StateCollector(Collector):
 
     def _latest_week(self, connection: Connection) -> list[Metric]:
         # A commit of the evaluator's may have recounted it; a rename shows when the time is up.
-        held = (state.read(connection).revision, time.monotonic() // _WEEK_KEPT_S)
+        held: object = (state.read(connection).revision, time.monotonic() // _WEEK_KEPT_S)
+        if self._intake.backlog:  # the week is long past, and the time is better spent on reading
+            held = (None, time.monotonic() // _WEEK_KEPT_IN_BACKLOG_S)
         if held != self._week[0]:
             self._week = (held, list(self._topic_gauges(connection)))
         return self._week[1]
