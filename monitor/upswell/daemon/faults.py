@@ -5,7 +5,7 @@ Silence is judged by when records arrive and never by their dates, so old data i
 
 from dataclasses import dataclass, field
 
-from upswell.calendar import DAY, HOUR, SECOND, WEEK
+from upswell.calendar import DAY, HOUR, MINUTE, SECOND, WEEK
 
 LEAST_SILENCE = HOUR
 FIRST_WEEK_SILENCE = 3 * DAY  # until a whole week has been seen, a quiet weekend may be usual
@@ -75,6 +75,6 @@ class RejectShare:
 
 
 def in_words(duration: int) -> str:
-    units = ((DAY, "days"), (HOUR, "hours"), (60 * SECOND, "minutes"))
+    units = ((DAY, "days"), (HOUR, "hours"), (MINUTE, "minutes"))
     length, name = next((unit for unit in units if duration >= 2 * unit[0]), (SECOND, "seconds"))
     return f"{duration // length} {name}"

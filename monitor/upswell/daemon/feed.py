@@ -8,7 +8,7 @@ from datetime import datetime
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from upswell.calendar import DAY, SECOND, date_of, moment_of
+from upswell.calendar import DAY, MINUTE, date_of, moment_of
 from upswell.daemon.announce import announce
 from upswell.daemon.faults import Fault, Pulse, RejectShare, in_words
 from upswell.daemon.watermark import Position
@@ -19,7 +19,6 @@ from upswell.store.database import Store
 from upswell_connectors.records import Gap
 
 _MEMO = "feed"
-_MINUTE = 60 * SECOND
 _GAP_SHOWN = DAY  # nothing mends lost messages, so that incident just expires
 _OUTAGES = {
     "kafka": "Kafka cannot be read",
@@ -65,7 +64,7 @@ class FeedWatch:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._alerts = store, settings.alerts
         self._limits, self._posts_topics = settings.feed, settings.kafka.posts_topics
-        self._grace = round(settings.feed.grace_minutes * _MINUTE)
+        self._grace = round(settings.feed.grace_minutes * MINUTE)
 
     def begin(self, now: datetime) -> None:
         """Before anything is read, so that an earlier replay's rejects are no surge."""
@@ -79,7 +78,7 @@ class FeedWatch:
         moment = moment_of(now)
         with self._store.write() as connection:
             memory = recall(connection, now)
-            if not memory.steady(moment, max(self._grace, _MINUTE), position is not None):
+            if not memory.steady(moment, max(self._grace, MINUTE), position is not None):
                 position = None
             held = incidents.read(connection, open_since=2**62)
             still_open = {i.trail["subject"]: i for i in held if i.kind == "feed"}
@@ -171,7 +170,7 @@ class FeedWatch:
         fixed, all_silent = self._limits.silence_minutes, False
         for name, figure in figures.items():
             pulse = memory.pulse(name, figure, now)
-            allowed = round(fixed * _MINUTE) if fixed else pulse.allowed_silence()
+            allowed = round(fixed * MINUTE) if fixed else pulse.allowed_silence()
             if now - pulse.moved_at > allowed and (not all_silent or name in memory.suspected):
                 all_silent |= name == "new posts"
                 summary = (

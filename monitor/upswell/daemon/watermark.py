@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from upswell.calendar import SECOND, TICK, tick_start
+from upswell.calendar import MINUTE, SECOND, TICK, tick_start
 from upswell_connectors.kafka import Partition
 
 ORDERS_WAIT = 300 * SECOND
-LEAST_IDLE = 60 * SECOND  # a producer's pause just before a tick's end must not close it
+LEAST_IDLE = MINUTE  # a producer's pause just before a tick's end must not close it
 _REMEMBERED = 10  # positions, about a second apart
 
 
