@@ -41,6 +41,12 @@ class Topic:
     def title(self) -> str:
         return self.name or self.label or f"topic {self.topic_id}"
 
+    @property
+    def curated(self) -> bool:
+        """Whether the analyst has defined, named, grouped, merged or rejected it."""
+        touched = self.name or self.theme or self.counted_as is not None
+        return bool(touched) or self.origin == "defined"
+
 
 @dataclass(frozen=True)
 class Incident:

@@ -54,7 +54,7 @@ def _confirm_retiring(store: "Store") -> None:
 
     with store.read() as connection:
         active = [topic for topic in topics.read(connection).values() if topic.status == "active"]
-    if curated := [t.title for t in active if t.name or t.theme or t.counted_as is not None]:
+    if curated := [t.title for t in active if t.curated]:
         titles = ", ".join(curated[:_NAMED]) + ", …" * (len(curated) > _NAMED)
         confirm(
             "Starting afresh retires every topic, with those that you defined, named, grouped, "

@@ -164,11 +164,7 @@ class Modeller:
         """Topics that the analyst has named, grouped or merged, which stay as they are."""
         with self._store.read() as connection:
             stored = topic_store.read(connection).values()
-        touched = [
-            t
-            for t in stored
-            if t.name or t.theme or t.counted_as is not None or t.origin == "defined"
-        ]
+        touched = [t for t in stored if t.curated]
         return {t.topic_id for t in touched} | {t.counted_as for t in touched if t.counted_as}
 
     def _sample(self) -> pl.DataFrame:
